@@ -1,0 +1,102 @@
+// A kernel's side of the host's SIMT machine: qualifiers, indices, barriers and faults.
+//
+// One CPU thread runs a whole block at a time, so whatever a block shares is `thread_local`.
+// The structs here mirror those of device-host/src/simt/abi.rs.
+#pragma once
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __shared__ thread_local
+#define __forceinline__ inline __attribute__((always_inline))
+#define __noinline__ __attribute__((noinline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __launch_bounds__(...)
+
+#pragma GCC visibility push(hidden)
+
+inline thread_local uint3 threadIdx, blockIdx;
+inline thread_local dim3 blockDim, gridDim;
+
+namespace anydevice::host {
+
+enum class Reason : unsigned { barrier, shuffle, ballot, fault };
+
+// Why a thread hands control to the scheduler.
+struct Wait {
+    Reason reason;
+    unsigned thread;
+    unsigned line;
+    // The lane whose value a shuffle wants.
+    unsigned source;
+    // The lanes that must take part, or 0 for all that can.
+    uint64_t mask;
+    // A predicate, a shuffled value, or the address of a fault's message.
+    uint64_t value;
+};
+
+// An order to run the threads of a block, from `first` on, until one of them has to wait.
+struct Run {
+    uint3 grid, block, index;
+    unsigned first;
+    const void* const* arguments;
+    const void* coroutine;
+    uint64_t (*suspend)(const void* coroutine, const Wait*);
+};
+
+inline thread_local const Run* run;
+// Whether the running thread has waited, which passed the threads after it to another coroutine.
+inline thread_local bool has_waited;
+
+inline unsigned thread_rank() {
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
+// Lets other threads run, until the scheduler has this one's answer.
+__noinline__ inline uint64_t wait(Reason reason, unsigned line, uint64_t value, uint64_t mask = 0,
+                                  unsigned source = 0) {
+    const Run* const own_run = run;
+    const uint3 own_index = threadIdx;
+    const Wait request{reason, thread_rank(), line, source, mask, value};
+    const uint64_t answer = own_run->suspend(own_run->coroutine, &request);
+    // Other threads have written shared memory, even where its address never left the kernel.
+    asm volatile("" ::: "memory");
+    run = own_run;
+    threadIdx = own_index;
+    has_waited = true;
+    return answer;
+}
+
+[[noreturn]] inline void fault(const char* message, unsigned line) {
+    wait(Reason::fault, line, reinterpret_cast<uintptr_t>(message));
+    __builtin_unreachable();
+}
+
+} // namespace anydevice::host
+
+#pragma GCC visibility pop
+
+// The last parameter of whatever waits, so that the scheduler can tell call sites apart.
+#define ANYDEVICE_LINE unsigned line = __builtin_LINE()
+
+inline int __syncthreads_count(int predicate, ANYDEVICE_LINE) {
+    return anydevice::host::wait(anydevice::host::Reason::barrier, line, predicate != 0);
+}
+inline void __syncthreads(ANYDEVICE_LINE) { __syncthreads_count(0, line); }
+inline int __syncthreads_or(int predicate, ANYDEVICE_LINE) {
+    return __syncthreads_count(predicate, line) != 0;
+}
+inline int __syncthreads_and(int predicate, ANYDEVICE_LINE) {
+    return __syncthreads_count(!predicate, line) == 0;
+}
+
+[[noreturn]] inline void __trap(ANYDEVICE_LINE) { anydevice::host::fault("__trap()", line); }
+
+// A failed `assert` is a device fault, as on a GPU, and leaves the process running.
+extern "C" __attribute__((weak)) void __assert_fail(const char* condition, const char*,
+                                                    unsigned line, const char*) noexcept {
+    char message[256];
+    snprintf(message, sizeof message, "assert(%s)", condition);
+    anydevice::host::fault(message, line);
+}

@@ -1,0 +1,144 @@
+// What kernels take from the standard library, for run-time compilers, which have none.
+#pragma once
+
+// hiprtc declares some of these names itself, differently from one release to the next.
+#define std anydevice_std
+#define int64_t anydevice_int64_t
+#define uint64_t anydevice_uint64_t
+
+using int8_t = signed char;
+using int16_t = short;
+using int32_t = int;
+using int64_t = long;
+using uint8_t = unsigned char;
+using uint16_t = unsigned short;
+using uint32_t = unsigned;
+using uint64_t = unsigned long;
+using intptr_t = long;
+using uintptr_t = unsigned long;
+using ptrdiff_t = long;
+
+#ifndef INT_MAX
+#define CHAR_BIT 8
+#define INT_MAX 2147483647
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 4294967295u
+#endif
+#define LLONG_MAX 9223372036854775807ll
+#define LLONG_MIN (-LLONG_MAX - 1)
+#define ULLONG_MAX 18446744073709551615ull
+#define INT32_MAX INT_MAX
+#define INT32_MIN INT_MIN
+#define UINT32_MAX UINT_MAX
+#define INT64_MAX 9223372036854775807l
+#define INT64_MIN (-INT64_MAX - 1)
+#define UINT64_MAX 18446744073709551615ul
+#define SIZE_MAX UINT64_MAX
+#define FLT_EPSILON 0x1p-23f
+#define FLT_MIN 0x1p-126f
+#define FLT_MAX 0x1.fffffep127f
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
+#define INFINITY __builtin_huge_valf()
+#define NAN __builtin_nanf("0")
+#define M_E 2.718281828459045
+#define M_PI 3.141592653589793
+#define M_SQRT2 1.4142135623730951
+
+namespace std {
+
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t;
+using ::intptr_t, ::uintptr_t, ::ptrdiff_t, ::size_t;
+
+using ::abs, ::fabs, ::fmin, ::fmax, ::fma, ::fmod, ::sqrt, ::cbrt, ::hypot, ::pow, ::copysign;
+using ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p, ::erf, ::erfc, ::ldexp, ::frexp;
+using ::floor, ::ceil, ::trunc, ::round, ::rint, ::isnan, ::isinf, ::isfinite, ::signbit;
+using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh;
+
+template <class T, T Value>
+struct integral_constant {
+    using value_type = T;
+    static constexpr T value = Value;
+    constexpr operator T() const { return Value; }
+};
+template <bool Value>
+using bool_constant = integral_constant<bool, Value>;
+using true_type = bool_constant<true>;
+using false_type = bool_constant<false>;
+
+// clang-format off
+template <bool, class = void> struct enable_if {};
+template <class T> struct enable_if<true, T> { using type = T; };
+template <bool If, class T = void> using enable_if_t = typename enable_if<If, T>::type;
+
+template <bool, class Then, class> struct conditional { using type = Then; };
+template <class Then, class Else> struct conditional<false, Then, Else> { using type = Else; };
+template <bool If, class Then, class Else> using conditional_t = typename conditional<If, Then, Else>::type;
+
+#define ANYDEVICE_REMOVE(name, pattern) \
+    template <class T> struct name { using type = T; }; \
+    template <class T> struct name<pattern> { using type = T; }; \
+    template <class T> using name##_t = typename name<T>::type;
+ANYDEVICE_REMOVE(remove_const, const T)
+ANYDEVICE_REMOVE(remove_volatile, volatile T)
+ANYDEVICE_REMOVE(remove_pointer, T*)
+ANYDEVICE_REMOVE(remove_reference, T&)
+#undef ANYDEVICE_REMOVE
+template <class T> struct remove_pointer<T* const> { using type = T; };
+template <class T> struct remove_reference<T&&> { using type = T; };
+template <class T> struct remove_cv : remove_const<remove_volatile_t<T>> {};
+template <class T> using remove_cv_t = typename remove_cv<T>::type;
+
+template <class, class> struct is_same : false_type {};
+template <class T> struct is_same<T, T> : true_type {};
+template <class A, class B> constexpr bool is_same_v = is_same<A, B>::value;
+template <class T, class... List> constexpr bool __is_among = (is_same_v<remove_cv_t<T>, List> || ...);
+
+#define ANYDEVICE_TRAIT(name, ...) \
+    template <class T> struct name : bool_constant<(__VA_ARGS__)> {}; \
+    template <class T> constexpr bool name##_v = name<T>::value;
+ANYDEVICE_TRAIT(is_floating_point, __is_among<T, float, double>)
+ANYDEVICE_TRAIT(is_unsigned, __is_among<T, bool, uint8_t, uint16_t, unsigned, unsigned long, unsigned long long>
+                             || (__is_among<T, char> && char(-1) > 0))
+ANYDEVICE_TRAIT(is_integral, is_unsigned_v<T> || __is_among<T, char, int8_t, short, int, long, long long>)
+ANYDEVICE_TRAIT(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
+ANYDEVICE_TRAIT(is_signed, is_arithmetic_v<T> && !is_unsigned_v<T>)
+ANYDEVICE_TRAIT(is_const, is_same_v<T, const T>)
+ANYDEVICE_TRAIT(is_pointer, !is_same_v<remove_cv_t<T>, remove_pointer_t<remove_cv_t<T>>>)
+#undef ANYDEVICE_TRAIT
+// clang-format on
+
+template <class T>
+struct numeric_limits {
+    static constexpr bool is_integer = is_integral_v<T>;
+    static constexpr bool is_signed = is_signed_v<T>;
+    static constexpr bool has_infinity = !is_integer;
+    static constexpr bool has_quiet_NaN = !is_integer;
+    static constexpr int digits = is_integer ? 8 * sizeof(T) - is_signed : sizeof(T) == 4 ? 24 : 53;
+
+    static constexpr T max() {
+        if constexpr (is_integer)
+            return T(~0ull >> (64 - digits));
+        else
+            return real(FLT_MAX, DBL_MAX);
+    }
+    static constexpr T lowest() { return is_signed ? T(-max() - is_integer) : T(0); }
+    static constexpr T min() { return is_integer ? lowest() : real(FLT_MIN, DBL_MIN); }
+    static constexpr T epsilon() { return real(FLT_EPSILON, DBL_EPSILON); }
+    static constexpr T denorm_min() { return real(0x1p-149f, 0x1p-1074); }
+    static constexpr T infinity() { return real(INFINITY, __builtin_huge_val()); }
+    static constexpr T quiet_NaN() { return real(NAN, __builtin_nan("0")); }
+
+  private:
+    static constexpr T real(float single, double twice) {
+        if constexpr (is_integer)
+            return 0;
+        else if constexpr (sizeof(T) == 4)
+            return single;
+        else
+            return twice;
+    }
+};
+
+} // namespace std

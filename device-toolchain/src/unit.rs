@@ -1,0 +1,140 @@
+//! A program as every compiler is given it.
+//!
+//! Users' names never become paths or arguments. Their files get plain names of ours, and `#line`
+//! directives put the users' names back into the compilers' messages.
+
+use crate::program::File;
+use crate::{Error, Program, Result};
+use std::fmt::Write;
+use std::path::Path;
+use std::{fs, io};
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../include/", $name)))),*] };
+}
+
+/// `<hip/hip_runtime.h>` and its parts.
+pub(crate) const HIP_HEADERS: &[(&str, &str)] = embed![
+    "hip/hip_runtime.h",
+    "anydevice/nvidia.h",
+    "anydevice/standard.h",
+    "anydevice/host/atomics.h",
+    "anydevice/host/entry.h",
+    "anydevice/host/machine.h",
+    "anydevice/host/math.h",
+    "anydevice/host/vectors.h",
+    "anydevice/host/warp.h",
+];
+
+/// Standard headers that run-time compilers lack. `<hip/hip_runtime.h>` has what kernels need of them.
+const STANDARD_HEADERS: &str = "cassert cfloat climits cmath cstddef cstdint cstdio limits \
+    type_traits assert.h float.h limits.h math.h stddef.h stdint.h stdio.h";
+
+/// The name that compilers know the unit's source by.
+pub(crate) const SOURCE: &str = "program.hip";
+const DEFINES: &str = "defines.h";
+
+/// One translation unit: a source and the headers that it may include.
+#[derive(Debug)]
+pub(crate) struct Unit<'a> {
+    pub program: &'a Program,
+    pub source: String,
+    pub headers: Vec<(String, String)>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(program: &'a Program) -> Result<Self> {
+        for kernel in &program.kernels {
+            check_identifier("kernel", kernel)?;
+        }
+        let mut headers = vec![(DEFINES.to_owned(), defines(program)?)];
+        for (index, header) in program.headers.iter().enumerate() {
+            headers.push((header_name(index), relocate(header, program)?));
+        }
+        let source = relocate(&program.source, program)?;
+        let source = format!("#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n{source}");
+        Ok(Self { program, source, headers })
+    }
+
+    /// Every header, for a compiler that has no standard library.
+    pub fn run_time_headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let standard = STANDARD_HEADERS.split_whitespace().map(|name| (name, "\n"));
+        let own = self.headers.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        HIP_HEADERS.iter().copied().chain(standard).chain(own)
+    }
+
+    /// Writes the source and the program's own headers into `folder`.
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        fs::write(folder.join(SOURCE), &self.source)?;
+        self.headers.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
+    }
+
+    pub fn rejected(&self, compiler: &str, log: &str) -> Error {
+        let program = self.program.source.name.to_string();
+        Error::Rejected { compiler: compiler.into(), program, log: log.trim_end().into() }
+    }
+}
+
+/// Writes `<hip/hip_runtime.h>` and its parts under `folder`.
+pub(crate) fn write_hip_headers(folder: &Path) -> io::Result<()> {
+    HIP_HEADERS.iter().try_for_each(|(name, text)| {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)
+    })
+}
+
+fn header_name(index: usize) -> String {
+    format!("header-{index}.h")
+}
+
+fn check_identifier(role: &str, name: &str) -> Result<()> {
+    let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_';
+    if name.starts_with(is_letter) && name.chars().all(|c| is_letter(c) || c.is_ascii_digit()) {
+        return Ok(());
+    }
+    Err(Error::Program(format!("the {role} name {name:?} is not a C identifier")))
+}
+
+fn defines(program: &Program) -> Result<String> {
+    let mut text = String::from("\n");
+    for (name, value) in &program.defines {
+        check_identifier("macro", name)?;
+        let value = value.trim();
+        if value.contains(['\n', '\r', '\0']) || value.ends_with('\\') {
+            return Err(Error::Program(format!("the value of {name} is not one line: {value:?}")));
+        }
+        let _ = writeln!(text, "#define {name} {value}");
+    }
+    Ok(text)
+}
+
+/// The file's text under its own name, with its includes pointing at our names for the headers.
+fn relocate(file: &File, program: &Program) -> Result<String> {
+    if file.text.contains('\0') {
+        return Err(Error::Program(format!("{} holds a NUL byte: save it as UTF-8", file.name)));
+    }
+    let name = file.name.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
+    let mut text = format!("#line 1 \"{name}\"\n");
+    for line in file.text.trim_start_matches('\u{feff}').lines() {
+        let header = included(line).and_then(|(name, rest)| {
+            Some((program.headers.iter().position(|header| header.name == name)?, rest))
+        });
+        let _ = match header {
+            Some((index, rest)) => writeln!(text, "#include \"{}\"{rest}", header_name(index)),
+            None => writeln!(text, "{line}"),
+        };
+    }
+    // A blank line ends a last line that a backslash continues.
+    Ok(text + "\n")
+}
+
+/// The name in an `#include` line, and what follows it.
+fn included(line: &str) -> Option<(&str, &str)> {
+    let directive = line.trim_start().strip_prefix('#')?.trim_start();
+    let operand = directive.strip_prefix("include")?.trim_start();
+    match operand.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"'),
+        None => operand.strip_prefix('<')?.split_once('>'),
+    }
+}
