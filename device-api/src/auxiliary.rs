@@ -1,0 +1,94 @@
+//! Profiler ranges and marks, and the offload check.
+
+use crate::contract::{Failure, Placement, Profiler};
+use crate::raw::{self, Operation};
+use crate::tracking::{Access, Use, Work};
+use crate::{Device, ErrorKind, Launch, Result, process};
+use device_toolchain::Program;
+use std::ffi::CString;
+use std::fmt;
+
+/// The program of `auxiliary.hip`.
+pub fn own_program() -> Program {
+    Program::new("auxiliary.hip", include_str!("auxiliary.hip"))
+        .kernel("wait_word")
+        .kernel("answer")
+}
+
+/// Its kernels, in order.
+#[derive(Clone, Copy)]
+pub(crate) enum OwnKernel {
+    WaitWord,
+    Answer,
+}
+
+impl OwnKernel {
+    pub fn load<'a>(self, operation: Operation<'a>) -> Result<&'a raw::Kernel> {
+        // SAFETY: the source holds device code only, and both kernels await their predecessor.
+        Ok(&unsafe { operation.builtin(0, own_program) }?[self as usize])
+    }
+}
+
+/// A named range on this thread's row of a profiler's timeline. It ends when it is dropped.
+#[must_use = "the range ends when this is dropped"]
+pub struct ProfilerRange(Option<&'static dyn Profiler>);
+
+impl Drop for ProfilerRange {
+    fn drop(&mut self) {
+        if let Some(profiler) = self.0.filter(|_| !process::is_forked()) {
+            profiler.pop();
+        }
+    }
+}
+
+impl fmt::Debug for ProfilerRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ProfilerRange").field("is_profiled", &self.0.is_some()).finish()
+    }
+}
+
+fn label(name: impl fmt::Display) -> CString {
+    CString::new(name.to_string().replace('\0', " ")).unwrap_or_default()
+}
+
+impl Device {
+    fn profiler(&self) -> Option<&'static dyn Profiler> {
+        if process::is_forked() { None } else { self.core.raw.backend().profiler() }
+    }
+
+    /// Opens a range for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
+    pub fn profiler_range(&self, name: impl fmt::Display) -> ProfilerRange {
+        ProfilerRange(self.profiler().inspect(|profiler| profiler.push(&label(name))))
+    }
+
+    /// Marks an instant for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
+    pub fn profiler_mark(&self, name: impl fmt::Display) {
+        if let Some(profiler) = self.profiler() {
+            profiler.mark(&label(name));
+        }
+    }
+
+    /// Runs a small kernel and checks its answer, to show that code compiles, loads and runs here.
+    pub fn check_offload(&self) -> Result<()> {
+        const CHALLENGE: u32 = 1000;
+        let operation = self.core.begin_wait("check_offload")?;
+        let kernel = OwnKernel::Answer.load(operation)?;
+        let stream = self.stream()?;
+        let mut result = self.allocate::<u32>(operation, Placement::Pinned, 1, None)?;
+        result.write()?[0] = 0;
+        let (address, challenge) = (result.region.address, CHALLENGE);
+        let arguments = [(&raw const address).cast(), (&raw const challenge).cast()];
+        let uses = [Use::of(&result.resource, Access::Write)];
+        // SAFETY: the kernel takes these arguments, needs 32 threads and writes one word.
+        stream.submit(operation, Work::on(&uses), |_, stream| unsafe {
+            operation.launch(stream, kernel, &Launch::new([1], [32]), &arguments)
+        })?;
+        let expected = (CHALLENGE..CHALLENGE + 32).sum::<u32>() + self.info().warp_size();
+        let answer = result.read()?[0];
+        if answer != expected {
+            let text = format!("a test kernel gave {answer} in place of {expected}");
+            return Err(operation.error(Failure::new(ErrorKind::Driver, text)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! What a back end implements: one trait for each area, and [`Backend`] for all of them.
+//!
+//! A back end checks nothing and remembers nothing. Any thread may call it without selecting a
+//! device first. No size that it is given is zero.
+//!
+//! # Safety
+//! Every `unsafe` method has the same rules. Handles and addresses come from this back end, or from
+//! the vendor's API on the same device. They, and whatever enqueued work reads or writes, stay valid
+//! until that work has finished.
+#![allow(clippy::missing_safety_doc, reason = "the rules stand once, above")]
+
+mod types;
+
+pub use types::*;
+
+use device_toolchain::Image;
+use std::ffi::{CStr, c_void};
+use std::time::Duration;
+
+/// A platform whose driver has been loaded.
+pub trait Runtime: Send + Sync {
+    /// How many devices are visible.
+    fn device_count(&self) -> usize;
+    /// Describes a device without opening it.
+    fn describe(&self, index: usize) -> Outcome<Description>;
+    /// Opens a device.
+    fn open(&self, index: usize) -> Outcome<Box<dyn Backend>>;
+}
+
+/// One open device.
+pub trait Backend:
+    Auxiliary + Control + Copies + Events + Graphs + Kernels + Memory + Streams + Send + Sync
+{
+}
+
+impl<T> Backend for T where
+    T: Auxiliary + Control + Copies + Events + Graphs + Kernels + Memory + Streams + Send + Sync
+{
+}
+
+/// Profiler marks.
+pub trait Auxiliary {
+    /// The profiler that watches this process, if one does.
+    fn profiler(&self) -> Option<&dyn Profiler>;
+}
+
+/// A vendor's interface for annotating a timeline. Ranges nest on each thread.
+pub trait Profiler {
+    /// Opens a range.
+    fn push(&self, name: &CStr);
+    /// Closes the innermost range.
+    fn pop(&self);
+    /// Marks an instant.
+    fn mark(&self, name: &CStr);
+}
+
+/// The device as a whole.
+pub trait Control {
+    /// What never changes about the device.
+    fn description(&self) -> &Description;
+    /// Bytes that can still be allocated.
+    fn free_memory(&self) -> Outcome<usize>;
+    /// Lets this device reach the memory of another directly, and says whether it now can.
+    fn enable_peer(&self, index: usize) -> Outcome<bool>;
+}
+
+/// Allocation.
+pub trait Memory {
+    /// Allocates, aligned to [`ALIGNMENT`]. The placement is neither `Pooled` nor `Registered`.
+    fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block>;
+    /// Pins and maps memory of the caller's.
+    unsafe fn register(&self, host: usize, bytes: usize) -> Outcome<Block>;
+    /// Frees or unregisters. This may wait for the whole device.
+    unsafe fn free(&self, block: Block) -> Outcome<()>;
+    /// Allocates from the pool, for work that is ordered after this point of the stream.
+    unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block>;
+    /// Returns a block to the pool at this point of the stream.
+    unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()>;
+    /// Gives the pool's unused memory back to the device.
+    fn trim_pool(&self) -> Outcome<()>;
+    /// Enqueues a fill with zero bytes.
+    unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()>;
+    /// Says where unified memory should live.
+    unsafe fn prefer(&self, address: usize, bytes: usize, side: Side) -> Outcome<()>;
+    /// Enqueues a move of unified memory.
+    unsafe fn prefetch(
+        &self,
+        stream: StreamHandle,
+        address: usize,
+        bytes: usize,
+        side: Side,
+    ) -> Outcome<()>;
+}
+
+/// Copies between any two addresses that the platform knows, on any of its devices.
+pub trait Copies {
+    /// Enqueues a copy.
+    unsafe fn copy(&self, stream: StreamHandle, transfer: &Transfer) -> Outcome<()>;
+}
+
+/// Queues of work.
+pub trait Streams {
+    /// Creates a stream that the null stream does not block. Priorities run from 0 up to 1.
+    fn create_stream(&self, priority: Option<f64>) -> Outcome<StreamHandle>;
+    /// Destroys a stream. This may wait for the whole device.
+    unsafe fn destroy_stream(&self, stream: StreamHandle) -> Outcome<()>;
+    /// Whether all of its work has finished.
+    unsafe fn query_stream(&self, stream: StreamHandle) -> Outcome<bool>;
+    /// Waits for all of its work.
+    unsafe fn synchronize_stream(&self, stream: StreamHandle) -> Outcome<()>;
+    /// Holds later work until the event's latest recording has been reached.
+    unsafe fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()>;
+    /// Holds later work until a word of pinned memory is at least `value`, which is below 2^31.
+    unsafe fn wait_word(&self, stream: StreamHandle, address: usize, value: u32) -> Outcome<()>;
+    /// Enqueues a call of `function(data)` on a thread of the back end's.
+    unsafe fn call_host(
+        &self,
+        stream: StreamHandle,
+        function: HostFunction,
+        data: *mut c_void,
+    ) -> Outcome<()>;
+}
+
+/// Points in a stream.
+pub trait Events {
+    /// Creates an event.
+    fn create_event(&self, timed: bool) -> Outcome<EventHandle>;
+    /// Destroys an event, without disturbing streams that wait for it.
+    unsafe fn destroy_event(&self, event: EventHandle) -> Outcome<()>;
+    /// Moves the event to the end of the stream.
+    unsafe fn record_event(&self, event: EventHandle, stream: StreamHandle) -> Outcome<()>;
+    /// Whether the event has been reached.
+    unsafe fn query_event(&self, event: EventHandle) -> Outcome<bool>;
+    /// Waits until it has.
+    unsafe fn synchronize_event(&self, event: EventHandle) -> Outcome<()>;
+    /// The time between two timed events that have been reached; zero if `end` came first.
+    unsafe fn elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<Duration>;
+}
+
+/// Captured work.
+pub trait Graphs {
+    /// Starts a capture in relaxed mode. A stream that waits for one of its events joins it.
+    unsafe fn begin_capture(&self, stream: StreamHandle) -> Outcome<()>;
+    /// Ends the capture that began on this stream, and makes its work ready to launch.
+    unsafe fn end_capture(&self, stream: StreamHandle) -> Outcome<GraphHandle>;
+    /// Enqueues a graph.
+    unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()>;
+    /// Destroys a graph. This may wait for the whole device.
+    unsafe fn destroy_graph(&self, graph: GraphHandle) -> Outcome<()>;
+}
+
+/// Device code.
+pub trait Kernels {
+    /// Loads an image that was compiled for this device.
+    unsafe fn load(&self, image: &Image) -> Outcome<ModuleHandle>;
+    /// Unloads it. This may wait for the whole device.
+    unsafe fn unload(&self, module: ModuleHandle) -> Outcome<()>;
+    /// Looks up one of the kernels of the image that `module` was loaded from.
+    unsafe fn function(
+        &self,
+        module: ModuleHandle,
+        image: &Image,
+        name: &CStr,
+    ) -> Outcome<Function>;
+    /// The address of one of the image's variables.
+    unsafe fn global(&self, module: ModuleHandle, name: &CStr) -> Outcome<usize>;
+    /// How many blocks of this shape one multiprocessor holds at once.
+    unsafe fn occupancy(
+        &self,
+        function: FunctionHandle,
+        threads: u32,
+        shared_bytes: usize,
+    ) -> Outcome<u32>;
+    /// Enqueues a kernel. The arguments' bytes are copied before this returns.
+    unsafe fn launch(&self, stream: StreamHandle, dispatch: &Dispatch) -> Outcome<()>;
+}

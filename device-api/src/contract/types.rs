@@ -1,0 +1,253 @@
+//! The values that cross the contract.
+
+pub use crate::Side;
+use crate::{ErrorKind, Feature};
+use device_toolchain::image::Slot;
+use device_toolchain::{Driver, Target};
+use std::ffi::c_void;
+
+/// The alignment of every allocation.
+pub const ALIGNMENT: usize = 256;
+
+/// The result of a back end's call.
+pub type Outcome<T> = Result<T, Failure>;
+
+/// A failure that does not yet know its operation or device.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// What kind it is.
+    pub kind: ErrorKind,
+    /// The vendor's status code.
+    pub code: Option<i32>,
+    /// What happened, and what to do about it.
+    pub text: String,
+}
+
+impl Failure {
+    /// A failure with no vendor's code.
+    pub fn new(kind: ErrorKind, text: impl Into<String>) -> Self {
+        Self { kind, code: None, text: text.into() }
+    }
+
+    /// A status code that `call` returned, with the vendor's words for it.
+    pub fn from_driver(kind: ErrorKind, call: &str, code: i32, meaning: &str) -> Self {
+        let advice = match kind {
+            ErrorKind::Fault => {
+                "; a kernel failed and the device is unusable in this process: run with \
+                 ANYDEVICE_PLATFORM=host under a debugger, or under the vendor's sanitizer"
+            }
+            _ => "",
+        };
+        Self { kind, code: Some(code), text: format!("{call} returned {code} ({meaning}){advice}") }
+    }
+}
+
+impl From<device_toolchain::Error> for Failure {
+    fn from(error: device_toolchain::Error) -> Self {
+        use device_toolchain::Error::*;
+        let kind = match error {
+            Setting { .. } | Program(_) => ErrorKind::InvalidInput,
+            Unavailable(_) | Files(_) => ErrorKind::Unavailable,
+            Rejected { .. } | Image(_) => ErrorKind::Compile,
+        };
+        Self::new(kind, error.to_string())
+    }
+}
+
+/// Why a platform offers no device.
+#[derive(Clone, Debug)]
+pub enum NoRuntime {
+    /// Its driver is not installed.
+    Absent(String),
+    /// Its driver works and shows no device.
+    Empty(String),
+    /// Its driver is installed and does not work.
+    Broken(String),
+}
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(usize);
+
+        impl $name {
+            /// Wraps the back end's own pointer.
+            pub fn new<T>(pointer: *const T) -> Self {
+                Self(pointer as usize)
+            }
+
+            /// The back end's own pointer.
+            pub fn get<T>(self) -> *mut T {
+                self.0 as *mut T
+            }
+        }
+    )*};
+}
+
+handles! {
+    /// The vendor's stream. Null is its null stream.
+    StreamHandle,
+    /// The vendor's event.
+    EventHandle,
+    /// A graph that is ready to launch.
+    GraphHandle,
+    /// A loaded image.
+    ModuleHandle,
+    /// A kernel of a loaded image.
+    FunctionHandle,
+}
+
+/// A function that a stream calls.
+pub type HostFunction = unsafe extern "C" fn(*mut c_void);
+
+/// What never changes about a device.
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// Its index among the platform's visible devices.
+    pub index: usize,
+    /// Its product name.
+    pub name: String,
+    /// What to compile for.
+    pub target: Target,
+    /// The driver that loads the images.
+    pub driver: Driver,
+    /// Its PCI domain, bus and device number.
+    pub pci: Option<[u32; 3]>,
+    /// Its unique identifier, as the vendor's tools print it.
+    pub uuid: Option<String>,
+    /// The bytes of its memory.
+    pub total_memory: usize,
+    /// Its multiprocessors, compute units or cores.
+    pub multiprocessors: u32,
+    /// The threads that one of those holds at once.
+    pub threads_per_multiprocessor: u32,
+    /// The static and dynamic shared memory that a block may have.
+    pub shared_bytes_per_block: usize,
+    /// What it can do.
+    pub features: Vec<Feature>,
+    /// Where [`Streams::wait_word`](super::Streams::wait_word) works.
+    pub word_waits: WordWaits,
+    /// Whether loading an image waits until the whole device is idle.
+    pub load_waits: bool,
+}
+
+/// Where a stream can wait for a word of memory without a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WordWaits {
+    /// Nowhere.
+    Never,
+    /// Outside captures.
+    Uncaptured,
+    /// Everywhere.
+    Always,
+}
+
+/// How a block of memory is obtained, which decides how it is given back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// A plain allocation on the device.
+    Device,
+    /// Device memory that the hardware may compress.
+    Compressible,
+    /// Device memory from the stream-ordered pool.
+    Pooled,
+    /// Host memory that is pinned and mapped.
+    Pinned,
+    /// The caller's memory, pinned and mapped.
+    Registered,
+    /// Memory that migrates.
+    Unified,
+}
+
+/// An allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// How it was obtained.
+    pub placement: Placement,
+    /// Where kernels and copies find it.
+    pub address: usize,
+    /// Where the host finds it, if it can.
+    pub host: Option<usize>,
+    /// The size that was asked for.
+    pub bytes: usize,
+}
+
+/// A copy of `height` rows of `width` bytes. The pitches mean nothing when there is one row.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    /// The first byte to read.
+    pub source: usize,
+    /// The bytes from one of its rows to the next.
+    pub source_pitch: usize,
+    /// The first byte to write.
+    pub destination: usize,
+    /// The bytes from one of its rows to the next.
+    pub destination_pitch: usize,
+    /// The bytes of a row.
+    pub width: usize,
+    /// The rows.
+    pub height: usize,
+}
+
+impl Transfer {
+    /// A copy of one row.
+    pub fn linear(source: usize, destination: usize, bytes: usize) -> Self {
+        let pitch = bytes;
+        Self {
+            source,
+            source_pitch: pitch,
+            destination,
+            destination_pitch: pitch,
+            width: bytes,
+            height: 1,
+        }
+    }
+
+    /// Copies with the CPU.
+    ///
+    /// # Safety
+    /// Both sides are host addresses, valid for every row, and nothing else uses them meanwhile.
+    pub unsafe fn run_on_host(&self) {
+        for row in 0..self.height {
+            let source = (self.source + row * self.source_pitch) as *const u8;
+            let destination = (self.destination + row * self.destination_pitch) as *mut u8;
+            // SAFETY: the caller vouches for both rows.
+            unsafe { destination.copy_from(source, self.width) };
+        }
+    }
+}
+
+/// A kernel, as the driver describes it.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// What to launch.
+    pub handle: FunctionHandle,
+    /// Where it expects its arguments.
+    pub slots: Vec<Slot>,
+    /// The largest block that it can run in.
+    pub max_threads: u32,
+    /// The bytes of its `__shared__` variables.
+    pub static_shared_bytes: usize,
+    /// The registers of each thread.
+    pub registers: u32,
+    /// The bytes of each thread's stack and spills.
+    pub local_bytes: usize,
+}
+
+/// One launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// The kernel.
+    pub function: FunctionHandle,
+    /// Blocks along each axis.
+    pub grid: [u32; 3],
+    /// Threads of a block along each axis.
+    pub block: [u32; 3],
+    /// Dynamic shared memory.
+    pub shared_bytes: u32,
+    /// A pointer to each argument.
+    pub arguments: &'a [*const c_void],
+    /// The kernel opens with `await_predecessor()`, so it may start before its predecessor ends.
+    pub overlaps: bool,
+}

@@ -1,0 +1,94 @@
+//! What the project's other crates need of the safe handles, and users must not depend on.
+
+pub use crate::auxiliary::own_program;
+pub use crate::tracking::{Access, Options, Use};
+
+use crate::contract::{Backend, Description, Failure, Outcome, Placement, StreamHandle};
+use crate::raw::Operation;
+use crate::tracking::{Core, Work};
+use crate::{Device, DeviceInfo, Error, Feature, Result, Stream, View, ViewMut, process, raw};
+use bytemuck::Pod;
+
+/// The bytes of each stream's scratch memory.
+pub const SCRATCH_BYTES: usize = 64 << 10;
+
+/// Call before any driver is touched. Fails in a forked child and in a host function.
+pub fn begin_discovery() -> Outcome<()> {
+    process::watch_forks();
+    raw::check_caller()
+}
+
+/// Opens the safe API on a back end. What it allocates for the device stays for good.
+pub fn open(backend: Box<dyn Backend>, options: Options) -> Result<Device> {
+    let pools = options.pools && backend.description().features.contains(&Feature::MemoryPools);
+    Ok(Device { core: Core::open(backend, Options { pools, ..options })? })
+}
+
+/// The public form of a description.
+pub fn info(description: Description) -> DeviceInfo {
+    DeviceInfo::new(description)
+}
+
+/// An error from before a device was open.
+pub fn error(operation: &'static str, failure: Failure) -> Error {
+    Error::new(operation, None, failure)
+}
+
+/// Starts an operation on the stream's device.
+#[inline]
+pub fn begin(stream: &Stream, name: &'static str) -> Result<Operation<'static>> {
+    stream.begin(name)
+}
+
+/// Orders work that has `uses`, and has `enqueue` issue it. `enqueue` must not block.
+#[inline]
+pub fn submit(
+    stream: &Stream,
+    operation: Operation,
+    uses: &[Use],
+    enqueue: impl FnOnce(StreamHandle) -> Result<()>,
+) -> Result<()> {
+    stream.submit(operation, Work::on(uses), |_, handle| enqueue(handle))
+}
+
+/// Elements on the device, and what using them means to the tracker.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a> {
+    /// The first element.
+    pub address: usize,
+    /// The elements.
+    pub len: usize,
+    /// To pass to [`submit`].
+    pub used: Use<'a>,
+}
+
+impl<'a> Span<'a> {
+    /// Elements that are read.
+    #[inline]
+    pub fn read<T: Pod>(view: impl Into<View<'a, T>>) -> Self {
+        let View { resource, region, .. } = view.into();
+        Self { address: region.address, len: region.len, used: Use::of(resource, Access::Read) }
+    }
+
+    /// Elements that are written.
+    #[inline]
+    pub fn written<T: Pod>(view: impl Into<ViewMut<'a, T>>) -> Self {
+        let span = Self::read::<T>(view.into());
+        Self { used: Use { access: Access::Write, ..span.used }, ..span }
+    }
+}
+
+/// [`SCRATCH_BYTES`] of device memory, with any contents, that only work on this stream uses.
+///
+/// A recording's stream has its own, which the graph comes to own.
+pub fn scratch<'a>(stream: &'a Stream, operation: Operation) -> Result<Span<'a>> {
+    let buffer = match stream.0.scratch.get() {
+        Some(buffer) => buffer,
+        None => {
+            let new =
+                stream.device().allocate(operation, Placement::Device, SCRATCH_BYTES, None)?;
+            stream.0.scratch.get_or_init(|| new)
+        }
+    };
+    Ok(Span::written(ViewMut::new(View::from(buffer))))
+}

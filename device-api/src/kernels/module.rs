@@ -1,0 +1,95 @@
+//! A loaded program.
+
+use super::signature::{Signature, describe, fits};
+use crate::memory::Region;
+use crate::tracking::{Access, Remains, Resource};
+use crate::{Buffer, Device, Kernel, MemoryKind, Result, raw};
+use bytemuck::Pod;
+use device_toolchain::Program;
+use std::fmt;
+use std::sync::Arc;
+
+/// A program that is loaded on a device. Its kernels, variables and graphs keep it loaded.
+#[derive(Clone)]
+pub struct Module {
+    resource: Arc<Resource>,
+    loaded: Arc<raw::Module>,
+}
+
+impl Device {
+    /// Compiles `program` for this device and loads it.
+    ///
+    /// On NVIDIA GPUs this waits until the device is idle.
+    ///
+    /// # Safety
+    /// The program holds device code only. On the host it becomes part of this process, where any
+    /// other code, such as a global constructor, could do anything.
+    pub unsafe fn load(&self, program: &Program) -> Result<Module> {
+        let operation = self.core.raw.begin("load")?;
+        self.core.tidy(operation)?;
+        let abandon = |handle| self.core.bury(None, Remains::Module(handle));
+        // SAFETY: the caller vouches for the program.
+        let loaded = unsafe { operation.load(program, abandon) }?;
+        let resource = self.core.track(MemoryKind::Device, Remains::Module(loaded.handle));
+        Ok(Module { resource, loaded: Arc::new(loaded) })
+    }
+}
+
+impl Module {
+    /// Looks up a kernel that the program names, and checks that its parameters are `S`.
+    ///
+    /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out) and `Pod` types. Their
+    /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and
+    /// integers apart, and refuses `In` for a pointer that is not `const`.
+    pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
+        let operation = self.resource.core.raw.begin("kernel")?;
+        let raw::Module { name: program, kernels, image, .. } = &*self.loaded;
+        let Some(kernel) = kernels.iter().find(|kernel| kernel.name == name) else {
+            let names: Vec<_> = kernels.iter().map(|kernel| &kernel.name).collect();
+            return Err(operation.invalid(format!(
+                "{program} names no kernel {name:?}; Program::kernel has named {names:?}"
+            )));
+        };
+        let (compiled, declared) = (&kernel.function.slots, S::slots());
+        if !fits(compiled, &declared) {
+            return Err(operation.invalid(format!(
+                "{name} in {program} takes {}, but was looked up with {}",
+                describe(compiled),
+                describe(&declared)
+            )));
+        }
+        let access = if image.globals.is_empty() { Access::Read } else { Access::Write };
+        Ok(Kernel::new(self.resource.clone(), access, kernel.clone()))
+    }
+
+    /// A `__device__` or `__constant__` variable of the global namespace, as a buffer.
+    ///
+    /// Every launch of this module's kernels is ordered as a write to all of its variables.
+    pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
+        let operation = self.resource.core.raw.begin("global")?;
+        let raw::Module { name: program, handle, image, .. } = &*self.loaded;
+        let Some(global) = image.globals.iter().find(|global| global.name == name) else {
+            let names: Vec<_> = image.globals.iter().map(|global| &global.name).collect();
+            return Err(
+                operation.invalid(format!("{program} has no variable {name:?}; it has {names:?}"))
+            );
+        };
+        let symbol = operation.symbol(name)?;
+        // SAFETY: the module is loaded, and has this variable.
+        let address = operation.call(|backend| unsafe { backend.global(*handle, &symbol) })?;
+        let (bytes, element) = (global.bytes, std::any::type_name::<T>());
+        if !bytes.is_multiple_of(size_of::<T>()) || !address.is_multiple_of(align_of::<T>()) {
+            return Err(operation.invalid(format!(
+                "the size ({bytes} bytes) or alignment of {name} does not fit elements of {element}"
+            )));
+        }
+        let region = Region { address, host: None, len: bytes / size_of::<T>() };
+        Ok(Buffer::new(self.resource.clone(), region))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {:?}", self.loaded.name, self.resource.core.raw)
+    }
+}
