@@ -7,6 +7,7 @@ use crate::{Device, ErrorKind, Launch, Result, process};
 use device_toolchain::Program;
 use std::ffi::CString;
 use std::fmt;
+use std::marker::PhantomData;
 
 /// The program of `auxiliary.hip`.
 pub fn own_program() -> Program {
@@ -31,12 +32,13 @@ impl OwnKernel {
 
 /// A named range on this thread's row of a profiler's timeline. It ends when it is dropped.
 #[must_use = "the range ends when this is dropped"]
-pub struct ProfilerRange(Option<&'static dyn Profiler>);
+pub struct ProfilerRange(Option<Profiler>, PhantomData<*const ()>);
 
 impl Drop for ProfilerRange {
     fn drop(&mut self) {
         if let Some(profiler) = self.0.filter(|_| !process::is_forked()) {
-            profiler.pop();
+            // SAFETY: this closes the range that was opened on this thread.
+            unsafe { (profiler.pop)() };
         }
     }
 }
@@ -52,19 +54,22 @@ fn label(name: impl fmt::Display) -> CString {
 }
 
 impl Device {
-    fn profiler(&self) -> Option<&'static dyn Profiler> {
+    fn profiler(&self) -> Option<Profiler> {
         if process::is_forked() { None } else { self.core.raw.backend().profiler() }
     }
 
     /// Opens a range for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
     pub fn profiler_range(&self, name: impl fmt::Display) -> ProfilerRange {
-        ProfilerRange(self.profiler().inspect(|profiler| profiler.push(&label(name))))
+        // SAFETY: the label is a C string.
+        let open = |profiler: &Profiler| _ = unsafe { (profiler.push)(label(name).as_ptr()) };
+        ProfilerRange(self.profiler().inspect(open), PhantomData)
     }
 
     /// Marks an instant for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
     pub fn profiler_mark(&self, name: impl fmt::Display) {
         if let Some(profiler) = self.profiler() {
-            profiler.mark(&label(name));
+            // SAFETY: the label is a C string.
+            unsafe { (profiler.mark)(label(name).as_ptr()) };
         }
     }
 

@@ -100,6 +100,24 @@ impl Library {
         self.path.parent().unwrap_or(&self.path)
     }
 
+    /// Fails if this library of `product` is older than `oldest`, or lacks a function that it needs.
+    pub fn require(
+        &self,
+        product: &str,
+        version: (u32, u32),
+        oldest: (u32, u32),
+        missing: Option<&str>,
+    ) -> Result<(), Unfit> {
+        let found = format!("{} is {product} {}.{}", self.path.display(), version.0, version.1);
+        if version < oldest {
+            return Err(Unfit(format!(
+                "{found}, and {}.{} or later is needed",
+                oldest.0, oldest.1
+            )));
+        }
+        missing.map_or(Ok(()), |name| Err(Unfit(format!("{found}, and lacks {name}"))))
+    }
+
     /// Looks up a function.
     ///
     /// # Safety
@@ -109,6 +127,10 @@ impl Library {
         unsafe { self.handle.get::<F>(name) }.ok().map(|symbol| *symbol)
     }
 }
+
+/// Why a library that has been loaded cannot be used.
+#[derive(Debug)]
+pub struct Unfit(pub String);
 
 /// What `dlerror` said.
 pub fn loader_message(error: &libloading::Error) -> String {

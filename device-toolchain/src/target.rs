@@ -62,6 +62,11 @@ impl Target {
         }
     }
 
+    /// Whether `await_predecessor()` waits in its code, so that a launch may start early.
+    pub fn overlaps_launches(&self) -> bool {
+        matches!(self, Self::Nvidia { sm: 90.. })
+    }
+
     /// The threads of a warp.
     pub fn warp_size(&self) -> u32 {
         match self {

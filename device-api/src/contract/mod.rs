@@ -13,12 +13,14 @@ mod types;
 
 pub use types::*;
 
-use device_toolchain::Image;
+use device_toolchain::{Driver, Image};
 use std::ffi::{CStr, c_void};
 use std::time::Duration;
 
 /// A platform whose driver has been loaded.
 pub trait Runtime: Send + Sync {
+    /// Its version and library.
+    fn driver(&self) -> Driver;
     /// How many devices are visible.
     fn device_count(&self) -> usize;
     /// Describes a device without opening it.
@@ -41,17 +43,7 @@ impl<T> Backend for T where
 /// Profiler marks.
 pub trait Auxiliary {
     /// The profiler that watches this process, if one does.
-    fn profiler(&self) -> Option<&dyn Profiler>;
-}
-
-/// A vendor's interface for annotating a timeline. Ranges nest on each thread.
-pub trait Profiler {
-    /// Opens a range.
-    fn push(&self, name: &CStr);
-    /// Closes the innermost range.
-    fn pop(&self);
-    /// Marks an instant.
-    fn mark(&self, name: &CStr);
+    fn profiler(&self) -> Option<Profiler>;
 }
 
 /// The device as a whole.

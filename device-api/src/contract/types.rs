@@ -1,10 +1,11 @@
 //! The values that cross the contract.
 
 pub use crate::Side;
-use crate::{ErrorKind, Feature};
+use crate::{ErrorKind, Feature, MemoryKind};
+use device_toolchain::discovery::{NotLoaded, Unfit};
 use device_toolchain::image::Slot;
 use device_toolchain::{Driver, Target};
-use std::ffi::c_void;
+use std::ffi::{c_char, c_int, c_void};
 
 /// The alignment of every allocation.
 pub const ALIGNMENT: usize = 256;
@@ -65,6 +66,21 @@ pub enum NoRuntime {
     Broken(String),
 }
 
+impl From<NotLoaded> for NoRuntime {
+    fn from(attempts: NotLoaded) -> Self {
+        match attempts.is_broken() {
+            true => Self::Broken(attempts.to_string()),
+            false => Self::Absent(attempts.to_string()),
+        }
+    }
+}
+
+impl From<Unfit> for NoRuntime {
+    fn from(Unfit(reason): Unfit) -> Self {
+        Self::Broken(reason)
+    }
+}
+
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
@@ -100,6 +116,22 @@ handles! {
 
 /// A function that a stream calls.
 pub type HostFunction = unsafe extern "C" fn(*mut c_void);
+
+/// The functions of NVTX or ROCTx. Each takes any C string, and ranges nest on each thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Profiler {
+    /// Opens a range.
+    pub push: unsafe extern "C" fn(*const c_char) -> c_int,
+    /// Closes the innermost range.
+    pub pop: unsafe extern "C" fn() -> c_int,
+    /// Marks an instant.
+    pub mark: unsafe extern "C" fn(*const c_char),
+}
+
+/// A vendor's number for a priority from 0 up to 1. Its default is 0.
+pub fn priority_level(priority: Option<f64>, least: i32, greatest: i32) -> i32 {
+    priority.map_or(0, |share| least + (f64::from(greatest - least) * share).round() as i32)
+}
 
 /// What never changes about a device.
 #[derive(Clone, Debug)]
@@ -173,6 +205,14 @@ pub struct Block {
     pub bytes: usize,
 }
 
+impl Block {
+    /// A block that the host, if it can reach it, finds at the device's address.
+    pub fn new(placement: Placement, address: usize, bytes: usize) -> Self {
+        let is_host_visible = MemoryKind::of(placement) != MemoryKind::Device;
+        Self { placement, address, host: is_host_visible.then_some(address), bytes }
+    }
+}
+
 /// A copy of `height` rows of `width` bytes. The pitches mean nothing when there is one row.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
@@ -204,16 +244,21 @@ impl Transfer {
         }
     }
 
+    /// The source and destination of each row.
+    pub fn rows(&self) -> impl Iterator<Item = (usize, usize)> {
+        let Self { source, source_pitch, destination, destination_pitch, .. } = *self;
+        (0..self.height)
+            .map(move |row| (source + row * source_pitch, destination + row * destination_pitch))
+    }
+
     /// Copies with the CPU.
     ///
     /// # Safety
     /// Both sides are host addresses, valid for every row, and nothing else uses them meanwhile.
     pub unsafe fn run_on_host(&self) {
-        for row in 0..self.height {
-            let source = (self.source + row * self.source_pitch) as *const u8;
-            let destination = (self.destination + row * self.destination_pitch) as *mut u8;
+        for (source, destination) in self.rows() {
             // SAFETY: the caller vouches for both rows.
-            unsafe { destination.copy_from(source, self.width) };
+            unsafe { (destination as *mut u8).copy_from(source as *const u8, self.width) };
         }
     }
 }

@@ -102,8 +102,8 @@ impl<'a> Operation<'a> {
             return Ok(kernels);
         }
         // SAFETY: the caller vouches for the program.
-        let mut kernels = unsafe { self.load(&program(), |_| ()) }?.kernels;
-        kernels.iter_mut().for_each(|kernel| kernel.overlaps = true);
+        let Module { mut kernels, image, .. } = unsafe { self.load(&program(), |_| ()) }?;
+        kernels.iter_mut().for_each(|kernel| kernel.overlaps = image.target.overlaps_launches());
         Ok(builtins.slots[slot].get_or_init(|| kernels))
     }
 

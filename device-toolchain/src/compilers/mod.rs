@@ -17,8 +17,8 @@ use std::path::PathBuf;
 pub struct Driver {
     /// The major and minor version of its interface.
     pub version: Option<(u32, u32)>,
-    /// The folder of its library.
-    pub folder: Option<PathBuf>,
+    /// The file that was loaded.
+    pub library: Option<PathBuf>,
 }
 
 #[enum_dispatch]

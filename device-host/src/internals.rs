@@ -1,0 +1,167 @@
+//! A stream's queue of commands, and the thread that carries them out.
+
+use crate::graphs::Capture;
+use crate::kernels::Packet;
+use device_api::ErrorKind;
+use device_api::contract::{Failure, HostFunction, Outcome, Transfer};
+use device_toolchain::float_environment;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// With this many commands queued, the caller waits for the stream, as it would for a GPU's.
+const CROWDED: usize = 4096;
+/// How often a wait for a word looks at it, and a caller at a stream that may be held up.
+const POLL: Duration = Duration::from_micros(50);
+
+/// A device's first fault. After it, streams only pass their points.
+#[derive(Default)]
+pub(crate) struct Health(OnceLock<Failure>);
+
+impl Health {
+    pub fn check(&self) -> Outcome<()> {
+        self.0.get().cloned().map_or(Ok(()), Err)
+    }
+}
+
+/// A place in a stream, and when the stream got there.
+pub(crate) type Point = Arc<OnceLock<Instant>>;
+
+/// Each command's addresses stay valid until it has run, by the contract's rules.
+pub(crate) enum Command {
+    Launch(Packet),
+    Copy(Transfer),
+    Zero { address: usize, bytes: usize },
+    CallHost { function: HostFunction, data: usize },
+    Reach(Point),
+    Await(Point),
+    AwaitWord { address: usize, value: u32 },
+    Graph(Arc<Vec<Command>>),
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    commands: VecDeque<Command>,
+    /// Whether a command has been taken and has not finished.
+    is_busy: bool,
+    /// Whether that command may wait for the host, so that a caller must not wait for it.
+    is_held: bool,
+    has_thread: bool,
+    is_closed: bool,
+    pub capture: Option<Arc<Capture>>,
+}
+
+pub(crate) struct Queue {
+    health: Arc<Health>,
+    pub state: Mutex<State>,
+    has_work: Condvar,
+    has_room: Condvar,
+}
+
+impl Queue {
+    pub fn new(health: Arc<Health>) -> Arc<Self> {
+        let (state, has_work, has_room) = Default::default();
+        Arc::new(Self { health, state, has_work, has_room })
+    }
+
+    /// Enqueues `command`, or adds it to the stream's capture.
+    pub fn push(self: &Arc<Self>, command: Command) -> Outcome<()> {
+        let mut state = self.state.lock();
+        if let Some(capture) = &state.capture {
+            capture.add(command);
+            return Ok(());
+        }
+        if !state.has_thread {
+            let queue = self.clone();
+            let spawned =
+                thread::Builder::new().name("anydevice-stream".into()).spawn(move || queue.serve());
+            let no_thread =
+                |error| Failure::new(ErrorKind::Driver, format!("cannot start a thread: {error}"));
+            spawned.map_err(no_thread)?;
+            state.has_thread = true;
+        }
+        while state.commands.len() >= CROWDED {
+            self.has_room.wait_for(&mut state, POLL);
+            if state.is_held {
+                break;
+            }
+        }
+        state.commands.push_back(command);
+        self.has_work.notify_one();
+        Ok(())
+    }
+
+    pub fn is_idle(&self) -> Outcome<bool> {
+        let state = self.state.lock();
+        if state.capture.is_some() {
+            return Err(Failure::new(ErrorKind::InvalidState, "the stream is being captured"));
+        }
+        self.health.check().map(|()| state.commands.is_empty() && !state.is_busy)
+    }
+
+    /// Lets the thread end, once it has run all commands.
+    pub fn close(&self) {
+        self.state.lock().is_closed = true;
+        self.has_work.notify_one();
+    }
+
+    fn serve(&self) {
+        float_environment::reset();
+        let mut state = self.state.lock();
+        loop {
+            match state.commands.pop_front() {
+                // Under the lock, so that whoever sees the last point also sees an idle stream.
+                Some(Command::Reach(point)) => _ = point.set(Instant::now()),
+                Some(command) => {
+                    state.is_busy = true;
+                    MutexGuard::unlocked(&mut state, || self.run(&command));
+                    state.is_busy = false;
+                }
+                None if state.is_closed => return,
+                None => self.has_work.wait(&mut state),
+            }
+            if state.commands.len() == CROWDED / 2 {
+                self.has_room.notify_all();
+            }
+        }
+    }
+
+    fn while_held(&self, wait: impl FnOnce()) {
+        self.state.lock().is_held = true;
+        wait();
+        self.state.lock().is_held = false;
+    }
+
+    fn run(&self, command: &Command) {
+        let is_healthy = || self.health.0.get().is_none();
+        // SAFETY: whoever enqueued the command keeps the contract's rules.
+        unsafe {
+            match *command {
+                Command::Reach(ref point) => _ = point.set(Instant::now()),
+                _ if !is_healthy() => {}
+                Command::Launch(ref packet) => {
+                    _ = packet.run().map_err(|fault| self.health.0.set(fault))
+                }
+                Command::Copy(ref transfer) => transfer.run_on_host(),
+                Command::Zero { address, bytes } => (address as *mut u8).write_bytes(0, bytes),
+                Command::CallHost { function, data } => {
+                    self.while_held(|| function(data as _));
+                    float_environment::reset();
+                }
+                Command::Await(ref point) => self.while_held(|| _ = point.wait()),
+                Command::AwaitWord { address, value } => self.while_held(|| {
+                    let word = AtomicU32::from_ptr(address as _);
+                    while word.load(Ordering::Acquire) < value && is_healthy() {
+                        thread::sleep(POLL);
+                    }
+                }),
+                Command::Graph(ref commands) => {
+                    commands.iter().for_each(|command| self.run(command))
+                }
+            }
+        }
+    }
+}

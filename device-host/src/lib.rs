@@ -1,0 +1,17 @@
+//! The back end for the CPU. It runs the same kernels as a GPU does, on a [SIMT machine](simt),
+//! and each of its streams is a thread.
+//!
+//! This crate is internal to `anydevice` and may change in any release.
+
+mod auxiliary;
+mod control;
+mod copy;
+mod events;
+mod graphs;
+mod internals;
+mod kernels;
+mod memory;
+pub mod simt;
+mod streams;
+
+pub use control::discover;

@@ -1,0 +1,61 @@
+//! What a kernel's image and the scheduler pass each other.
+//!
+//! These mirror the structs in the toolchain's `anydevice/host/machine.h` and `entry.h`, which say
+//! what the fields mean.
+
+use device_toolchain::image::Class;
+use std::ffi::c_void;
+
+#[repr(u32)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[allow(dead_code, reason = "kernels make these")]
+pub enum Reason {
+    #[default]
+    Barrier,
+    Shuffle,
+    Ballot,
+    Fault,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Wait {
+    pub reason: Reason,
+    pub thread: u32,
+    pub line: u32,
+    pub source: u32,
+    pub mask: u64,
+    pub value: u64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub index: [u32; 3],
+    pub first: u32,
+    pub arguments: *const *const c_void,
+    pub coroutine: *const c_void,
+    pub suspend: unsafe extern "C" fn(*const c_void, *const Wait) -> u64,
+}
+
+pub type RunThreads = unsafe extern "C" fn(*const Run);
+
+#[repr(C)]
+pub struct Parameter {
+    pub bytes: u32,
+    pub alignment: u32,
+    /// An index into `CLASSES`.
+    pub class: u32,
+}
+
+pub const CLASSES: [Class; 5] =
+    [Class::ConstPointer, Class::MutPointer, Class::Float, Class::Integer, Class::Aggregate];
+
+#[repr(C)]
+pub struct Entry {
+    pub run_threads: RunThreads,
+    pub parameters: *const Parameter,
+    pub parameter_count: usize,
+}

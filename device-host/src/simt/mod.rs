@@ -1,0 +1,20 @@
+//! A SIMT machine: it runs a kernel that the host's C++ compiler has built.
+//!
+//! The blocks of a [grid](grid) are shared among the cores. One core runs a whole [block](block),
+//! thread after thread. Only a thread that reaches a barrier, a shuffle or a vote keeps a coroutine,
+//! where it waits for the others.
+
+mod abi;
+mod block;
+mod grid;
+mod module;
+mod stack;
+
+pub use grid::{Kernel, cores};
+pub use module::Module;
+
+/// The threads of the largest block.
+pub const MAX_THREADS: u32 = 1024;
+
+/// The size of the array in `anydevice/host/entry.h` that `extern __shared__` arrays are aliases of.
+pub const DYNAMIC_SHARED_BYTES: usize = 228 << 10;

@@ -1,0 +1,176 @@
+//! Allocation of every kind.
+
+use crate::bindings::cuda::*;
+use crate::internals::Gpu;
+use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle};
+use std::ffi::c_void;
+use std::ptr;
+
+impl Gpu {
+    fn location(&self, side: Side) -> CUmemLocation {
+        match side {
+            Side::Host => CUmemLocation { type_: CU_MEM_LOCATION_TYPE_HOST, id: 0 },
+            Side::Device => CUmemLocation { type_: CU_MEM_LOCATION_TYPE_DEVICE, id: self.device },
+        }
+    }
+
+    /// # Safety
+    /// `host` is pinned.
+    unsafe fn mapped(
+        &self,
+        placement: Placement,
+        host: *mut c_void,
+        bytes: usize,
+    ) -> Outcome<Block> {
+        let mut address = 0;
+        // SAFETY: the caller vouches for the memory.
+        unsafe { call!(self, cuMemHostGetDevicePointer_v2(&mut address, host, 0)) }?;
+        Ok(Block { placement, address: address as usize, host: Some(host as usize), bytes })
+    }
+
+    fn pool(&self) -> Outcome<CUmemoryPool> {
+        if let Some(&pool) = self.pool.get() {
+            return Ok(pool);
+        }
+        let (allocation, location) = (CU_MEM_ALLOCATION_TYPE_PINNED, self.location(Side::Device));
+        let properties = CUmemPoolProps { allocType: allocation, location, ..Default::default() };
+        // By default, every wait would empty the pool.
+        let (mut pool, mut kept) = (ptr::null_mut(), u64::MAX);
+        // SAFETY: the pointers are to live values of the types that are expected.
+        unsafe {
+            call!(self, cuMemPoolCreate(&mut pool, &properties))?;
+            let threshold = CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            call!(self, cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
+        }
+        Ok(*self.pool.get_or_init(|| pool))
+    }
+
+    /// The properties of compressible memory, and `bytes` in whole pages of it.
+    fn compressible(&self, bytes: usize) -> Outcome<(CUmemAllocationProp, usize)> {
+        let (type_, location) = (CU_MEM_ALLOCATION_TYPE_PINNED, self.location(Side::Device));
+        let mut properties = CUmemAllocationProp { type_, location, ..Default::default() };
+        properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC as u8;
+        let (mut page, smallest) = (0, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+        // SAFETY: the pointers are to live values.
+        unsafe { call!(self, cuMemGetAllocationGranularity(&mut page, &properties, smallest)) }?;
+        Ok((properties, bytes.next_multiple_of(page)))
+    }
+
+    fn allocate_compressible(&self, bytes: usize) -> Outcome<CUdeviceptr> {
+        let (properties, bytes) = self.compressible(bytes)?;
+        let access = CUmemAccessDesc {
+            location: properties.location,
+            flags: CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
+        };
+        let (mut address, mut pages) = (0, 0);
+        // SAFETY: each step uses what the one before it made, and a mapping keeps its pages.
+        unsafe {
+            call!(self, cuMemAddressReserve(&mut address, bytes, 0, 0, 0))?;
+            let mapped =
+                call!(self, cuMemCreate(&mut pages, bytes, &properties, 0)).and_then(|()| {
+                    call!(self, cuMemMap(address, bytes, 0, pages, 0))
+                        .and(call!(self, cuMemRelease(pages)))
+                        .and_then(|()| call!(self, cuMemSetAccess(address, bytes, &access, 1)))
+                });
+            mapped.map(|()| address).inspect_err(|_| _ = self.unmap(address, bytes))
+        }
+    }
+
+    /// # Safety
+    /// These are whole, unused pages from `allocate_compressible`.
+    unsafe fn unmap(&self, address: CUdeviceptr, bytes: usize) -> Outcome<()> {
+        // SAFETY: the caller vouches for the range.
+        unsafe {
+            call!(self, cuMemUnmap(address, bytes))
+                .and(call!(self, cuMemAddressFree(address, bytes)))
+        }
+    }
+}
+
+impl Memory for Gpu {
+    fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block> {
+        let (mut address, mut host) = (0, ptr::null_mut());
+        // SAFETY: the pointers are to live values, and `mapped` gets pinned memory.
+        unsafe {
+            match placement {
+                Placement::Pinned => {
+                    let flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+                    call!(self, cuMemHostAlloc(&mut host, bytes, flags))?;
+                    return self.mapped(placement, host, bytes);
+                }
+                Placement::Unified => {
+                    call!(self, cuMemAllocManaged(&mut address, bytes, CU_MEM_ATTACH_GLOBAL))?
+                }
+                Placement::Compressible => address = self.allocate_compressible(bytes)?,
+                _ => call!(self, cuMemAlloc_v2(&mut address, bytes))?,
+            }
+        }
+        Ok(Block::new(placement, address as usize, bytes))
+    }
+
+    unsafe fn register(&self, host: usize, bytes: usize) -> Outcome<Block> {
+        let flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe {
+            call!(self, cuMemHostRegister_v2(host as _, bytes, flags))?;
+            self.mapped(Placement::Registered, host as _, bytes)
+                .inspect_err(|_| _ = call!(self, cuMemHostUnregister(host as _)))
+        }
+    }
+
+    unsafe fn free(&self, block: Block) -> Outcome<()> {
+        let (address, host) =
+            (block.address as CUdeviceptr, block.host.unwrap_or(0) as *mut c_void);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe {
+            match block.placement {
+                Placement::Pinned => call!(self, cuMemFreeHost(host)),
+                Placement::Registered => call!(self, cuMemHostUnregister(host)),
+                Placement::Compressible => self.unmap(address, self.compressible(block.bytes)?.1),
+                _ => call!(self, cuMemFree_v2(address)),
+            }
+        }
+    }
+
+    unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block> {
+        let (mut address, pool) = (0, self.pool()?);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuMemAllocFromPoolAsync(&mut address, bytes, pool, stream.get())) }?;
+        Ok(Block::new(Placement::Pooled, address as usize, bytes))
+    }
+
+    unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuMemFreeAsync(block.address as _, stream.get())) }
+    }
+
+    fn trim_pool(&self) -> Outcome<()> {
+        // SAFETY: the pool is never destroyed.
+        self.pool.get().map_or(Ok(()), |&pool| unsafe { call!(self, cuMemPoolTrimTo(pool, 0)) })
+    }
+
+    unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuMemsetD8Async(address as _, 0, bytes, stream.get())) }
+    }
+
+    unsafe fn prefer(&self, address: usize, bytes: usize, side: Side) -> Outcome<()> {
+        let advice = CU_MEM_ADVISE_SET_PREFERRED_LOCATION;
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuMemAdvise_v2(address as _, bytes, advice, self.location(side))) }
+    }
+
+    unsafe fn prefetch(
+        &self,
+        stream: StreamHandle,
+        address: usize,
+        bytes: usize,
+        side: Side,
+    ) -> Outcome<()> {
+        let location = self.location(side);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe {
+            call!(self, cuMemPrefetchAsync_v2(address as _, bytes, location, 0, stream.get()))
+        }
+    }
+}

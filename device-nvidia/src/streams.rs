@@ -1,0 +1,60 @@
+//! Streams.
+
+use crate::bindings::cuda::*;
+use crate::internals::{Gpu, is_ready};
+use device_api::contract::{
+    EventHandle, HostFunction, Outcome, StreamHandle, Streams, priority_level,
+};
+use std::ffi::c_void;
+use std::ptr;
+
+impl Streams for Gpu {
+    fn create_stream(&self, priority: Option<f64>) -> Outcome<StreamHandle> {
+        let (mut least, mut greatest, mut stream) = (0, 0, ptr::null_mut());
+        // SAFETY: the pointers are to live values.
+        unsafe {
+            call!(self, cuCtxGetStreamPriorityRange(&mut least, &mut greatest))?;
+            let level = priority_level(priority, least, greatest);
+            call!(self, cuStreamCreateWithPriority(&mut stream, CU_STREAM_NON_BLOCKING, level))?;
+        }
+        Ok(StreamHandle::new(stream))
+    }
+
+    unsafe fn destroy_stream(&self, stream: StreamHandle) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuStreamDestroy_v2(stream.get())) }
+    }
+
+    unsafe fn query_stream(&self, stream: StreamHandle) -> Outcome<bool> {
+        // SAFETY: the caller keeps the contract's rules.
+        is_ready(unsafe { call!(self, cuStreamQuery(stream.get())) })
+    }
+
+    unsafe fn synchronize_stream(&self, stream: StreamHandle) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuStreamSynchronize(stream.get())) }
+    }
+
+    unsafe fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuStreamWaitEvent(stream.get(), event.get(), 0)) }
+    }
+
+    unsafe fn wait_word(&self, stream: StreamHandle, address: usize, value: u32) -> Outcome<()> {
+        let (stream, address) = (stream.get(), address as CUdeviceptr);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe {
+            call!(self, cuStreamWaitValue32_v2(stream, address, value, CU_STREAM_WAIT_VALUE_GEQ))
+        }
+    }
+
+    unsafe fn call_host(
+        &self,
+        stream: StreamHandle,
+        function: HostFunction,
+        data: *mut c_void,
+    ) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, cuLaunchHostFunc(stream.get(), Some(function), data)) }
+    }
+}
