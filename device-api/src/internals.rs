@@ -1,16 +1,13 @@
 //! What the project's other crates need of the safe handles, and users must not depend on.
 
 pub use crate::auxiliary::own_program;
-pub use crate::tracking::{Access, Options, Use};
+pub use crate::tracking::{Access, LoadBuiltins, Options, Use};
 
 use crate::contract::{Backend, Description, Failure, Outcome, Placement, StreamHandle};
 use crate::raw::Operation;
 use crate::tracking::{Core, Work};
 use crate::{Device, DeviceInfo, Error, Feature, Result, Stream, View, ViewMut, process, raw};
 use bytemuck::Pod;
-
-/// The bytes of each stream's scratch memory.
-pub const SCRATCH_BYTES: usize = 64 << 10;
 
 /// Call before any driver is touched. Fails in a forked child and in a host function.
 pub fn begin_discovery() -> Outcome<()> {
@@ -19,9 +16,13 @@ pub fn begin_discovery() -> Outcome<()> {
 }
 
 /// Opens the safe API on a back end. What it allocates for the device stays for good.
-pub fn open(backend: Box<dyn Backend>, options: Options) -> Result<Device> {
+pub fn open(
+    backend: Box<dyn Backend>,
+    options: Options,
+    load_builtins: LoadBuiltins,
+) -> Result<Device> {
     let pools = options.pools && backend.description().features.contains(&Feature::MemoryPools);
-    Ok(Device { core: Core::open(backend, Options { pools, ..options })? })
+    Ok(Device { core: Core::open(backend, Options { pools }, load_builtins)? })
 }
 
 /// The public form of a description.
@@ -58,6 +59,8 @@ pub struct Span<'a> {
     pub address: usize,
     /// The elements.
     pub len: usize,
+    /// Their size.
+    pub bytes: usize,
     /// To pass to [`submit`].
     pub used: Use<'a>,
 }
@@ -67,7 +70,12 @@ impl<'a> Span<'a> {
     #[inline]
     pub fn read<T: Pod>(view: impl Into<View<'a, T>>) -> Self {
         let View { resource, region, .. } = view.into();
-        Self { address: region.address, len: region.len, used: Use::of(resource, Access::Read) }
+        Self {
+            address: region.address,
+            len: region.len,
+            bytes: region.len * size_of::<T>(),
+            used: Use::of(resource, Access::Read),
+        }
     }
 
     /// Elements that are written.
@@ -78,15 +86,14 @@ impl<'a> Span<'a> {
     }
 }
 
-/// [`SCRATCH_BYTES`] of device memory, with any contents, that only work on this stream uses.
+/// Device memory, with any contents, that only work on this stream uses. `bytes` never changes.
 ///
 /// A recording's stream has its own, which the graph comes to own.
-pub fn scratch<'a>(stream: &'a Stream, operation: Operation) -> Result<Span<'a>> {
+pub fn scratch<'a>(stream: &'a Stream, operation: Operation, bytes: usize) -> Result<Span<'a>> {
     let buffer = match stream.0.scratch.get() {
         Some(buffer) => buffer,
         None => {
-            let new =
-                stream.device().allocate(operation, Placement::Device, SCRATCH_BYTES, None)?;
+            let new = stream.device().allocate(operation, Placement::Device, bytes, None)?;
             stream.0.scratch.get_or_init(|| new)
         }
     };

@@ -83,7 +83,7 @@ impl Device {
         let operation = self.core.raw.begin("signal")?;
         if operation.description().load_waits {
             OwnKernel::WaitWord.load(operation)?;
-            (self.core.options.load_builtins)(operation)?;
+            (self.core.load_builtins)(operation)?;
         }
         let buffer = self.allocate::<u32>(operation, Placement::Pinned, 1, None)?;
         let (address, host) = (buffer.region.address, buffer.region.host_address(operation)?);

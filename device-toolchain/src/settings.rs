@@ -33,3 +33,12 @@ pub fn parsed<T>(
         Err(expected) => Err(Error::Setting { variable, value, expected }),
     }
 }
+
+/// Reads a value that turns something on or off, for [`parsed`].
+pub fn switch(text: &str) -> std::result::Result<bool, String> {
+    match text {
+        "on" | "1" | "true" | "yes" => Ok(true),
+        "off" | "0" | "false" | "no" => Ok(false),
+        _ => Err("expected on or off".into()),
+    }
+}

@@ -66,6 +66,16 @@ pub enum NoRuntime {
     Broken(String),
 }
 
+impl std::fmt::Display for NoRuntime {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Absent(detail) => write!(f, "no driver is installed ({detail})"),
+            Self::Empty(detail) => write!(f, "the driver shows no device ({detail})"),
+            Self::Broken(detail) => write!(f, "the driver does not work ({detail})"),
+        }
+    }
+}
+
 impl From<NotLoaded> for NoRuntime {
     fn from(attempts: NotLoaded) -> Self {
         match attempts.is_broken() {

@@ -13,13 +13,20 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::sync::Arc;
 
 /// How a device is set up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
     /// Whether `Stream::alloc` may use the vendor's pool.
     pub pools: bool,
-    /// Loads every built-in program.
-    pub load_builtins: fn(Operation) -> Result<()>,
 }
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { pools: true }
+    }
+}
+
+/// Loads every built-in program.
+pub type LoadBuiltins = fn(Operation) -> Result<()>;
 
 /// A stream's wait for a signal.
 #[derive(Clone)]
@@ -54,6 +61,7 @@ pub(crate) struct Core {
     pub raw: raw::Device,
     pub info: DeviceInfo,
     pub options: Options,
+    pub load_builtins: LoadBuiltins,
     state: Mutex<State>,
     /// Signalled when a release ends.
     pub(super) released: Condvar,
@@ -98,7 +106,11 @@ impl Core {
     /// The timeline of the stream that zeroes new buffers.
     pub const UTILITY: usize = 0;
 
-    pub fn open(backend: Box<dyn Backend>, options: Options) -> Result<&'static Self> {
+    pub fn open(
+        backend: Box<dyn Backend>,
+        options: Options,
+        load_builtins: LoadBuiltins,
+    ) -> Result<&'static Self> {
         let raw = raw::Device::new(backend);
         let utility = raw.begin("open")?.call(|backend| backend.create_stream(None))?;
         let mut state = State::default();
@@ -111,6 +123,7 @@ impl Core {
             info: DeviceInfo::new(raw.description().clone()),
             raw,
             options,
+            load_builtins,
             state: Mutex::new(state),
             released: Condvar::new(),
             graveyard: Mutex::default(),

@@ -18,8 +18,8 @@ mod resource;
 mod timeline;
 mod tracker;
 
-pub use self::core::Options;
 pub(crate) use self::core::{Core, Gate, Work};
+pub use self::core::{LoadBuiltins, Options};
 pub(crate) use recording::Recording;
 pub use resource::{Access, Resource, Use};
 pub(crate) use resource::{Claim, Remains};

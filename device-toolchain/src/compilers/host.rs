@@ -40,6 +40,13 @@ const COMPILE_FLAGS: &[&str] = &[
     "-fstack-clash-protection",
 ];
 
+const GCC_FLAGS: &[&str] = &[
+    // It would merge a template's `__shared__` arrays across modules, even at different sizes.
+    "-fno-gnu-unique",
+    // It would merge the aligned and the unaligned load of two branches into an aligned one.
+    "-fno-tree-slp-vectorize",
+];
+
 const LINK_FLAGS: &[&str] =
     &["-shared", "-nostartfiles", "-Wl,-Bsymbolic,--gc-sections,--as-needed,--no-undefined"];
 
@@ -79,11 +86,12 @@ impl HostCompiler {
     fn object(&self, unit: &Unit, folder: &Path, source: &str) -> Result<Vec<u8>> {
         let warp_size = format!("-DANYDEVICE_WARP_SIZE={}", self.warp_size);
         let mut arguments = COMPILE_FLAGS.to_vec();
-        // GCC would merge a template's `__shared__` arrays across modules, even at different sizes.
         if !self.run(unit, folder, &["--version"])?.contains("clang") {
-            arguments.push("-fno-gnu-unique");
+            arguments.extend(GCC_FLAGS);
         }
-        arguments.extend([&warp_size, "-x", "c++", "-c", source, "-o", OBJECT]);
+        // A debugger then looks for the user's files in its own source path.
+        let relative = format!("-fdebug-prefix-map={}=.", folder.display());
+        arguments.extend([&warp_size, &relative, "-x", "c++", "-c", source, "-o", OBJECT]);
         self.run(unit, folder, &arguments)?;
         Ok(fs::read(folder.join(OBJECT))?)
     }

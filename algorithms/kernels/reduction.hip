@@ -1,0 +1,100 @@
+// Sums, dot products and extremes.
+#include "reduce.h"
+
+using Wide = std::conditional_t<std::is_floating_point_v<Element>, double,
+                                std::conditional_t<std::is_signed_v<Element>, int64_t, uint64_t>>;
+
+// An operation here also has `result(state)`, and `resume(result)` to make a state of an earlier one.
+
+template <class T>
+struct Sum {
+    using State = T;
+    using Result = T;
+    static __device__ T identity() { return 0; }
+    static __device__ T term(Element x, Element, size_t) { return x; }
+    static __device__ T combine(T a, T b) { return plus(a, b); }
+    static __device__ T resume(T earlier) { return earlier; }
+    static __device__ T result(T state) { return canonical(state); }
+};
+
+template <class T>
+struct Dot : Sum<T> {
+    static __device__ T term(Element x, Element y, size_t) { return times(T(x), T(y)); }
+};
+
+// Compares ranks, which for the minimum are reversed. NaN has the highest.
+template <class T, bool IsMax>
+struct Extreme {
+    using State = Unsigned<T>;
+    using Result = T;
+    using Limits = std::numeric_limits<T>;
+
+    static __device__ State identity() {
+        if constexpr (Limits::has_infinity)
+            return resume(IsMax ? -Limits::infinity() : Limits::infinity());
+        else
+            return 0;
+    }
+    static __device__ State term(Element x, Element, size_t) { return resume(x); }
+    static __device__ State combine(State a, State b) { return a < b ? b : a; }
+    static __device__ State resume(T value) {
+        return value != value ? ~State(0) : IsMax ? rank_of(value) : ~rank_of(value);
+    }
+    static __device__ T result(State state) { return canonical(value_of<T>(IsMax ? state : ~state)); }
+};
+
+template <class T>
+using Min = Extreme<T, false>;
+template <class T>
+using Max = Extreme<T, true>;
+
+// Without its sign, a float's bits order as its magnitude does, with NaN on top.
+template <class T>
+struct MaxAbs : Max<T> {
+    using State = Unsigned<T>;
+    static __device__ State identity() { return 0; }
+    static __device__ State term(Element x, Element, size_t) { return resume(x); }
+    static __device__ State resume(T value) { return bit_cast<State>(value) & State(~State(0)) >> 1; }
+    static __device__ T result(State state) { return canonical(bit_cast<T>(state)); }
+};
+
+template <class Order>
+struct Position {
+    using State = Best;
+    using Result = uint64_t;
+    static __device__ Best identity() { return Best::none(); }
+    static __device__ Best term(Element x, Element, size_t index) { return {Order::resume(x), index}; }
+    static __device__ Best combine(Best a, Best b) { return Best::better(a, b); }
+    // An index alone says nothing of its value, so the launcher never asks for this.
+    static __device__ Best resume(uint64_t) { return identity(); }
+    static __device__ uint64_t result(Best state) { return state.index; }
+};
+
+// `second` is y for an operation of two arrays, and x for the others.
+#define REDUCTION(name, second, ...)                                                               \
+    extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void name(                             \
+        const Element* x, size_t len, void* scratch, const Element* y,                             \
+        __VA_ARGS__::Result* result, bool combines) {                                              \
+        using Operation = __VA_ARGS__;                                                             \
+        reduce(Operation{}, x, second, len, scratch, [=](Operation::State state) {                 \
+            if (combines)                                                                          \
+                state = Operation::combine(Operation::resume(*result), state);                     \
+            *result = Operation::result(state);                                                    \
+        });                                                                                        \
+    }
+
+REDUCTION(reduce_sum, x, Sum<Element>)
+REDUCTION(reduce_dot, y, Dot<Element>)
+REDUCTION(reduce_min, x, Min<Element>)
+REDUCTION(reduce_max, x, Max<Element>)
+REDUCTION(reduce_argmin, x, Position<Min<Element>>)
+REDUCTION(reduce_argmax, x, Position<Max<Element>>)
+#if IS_FLOAT
+REDUCTION(reduce_max_abs, x, MaxAbs<Element>)
+#endif
+#if HAS_WIDE
+REDUCTION(reduce_sum_wide, x, Sum<Wide>)
+REDUCTION(reduce_dot_wide, y, Dot<Wide>)
+REDUCTION(reduce_min_wide, x, Min<Wide>)
+REDUCTION(reduce_max_wide, x, Max<Wide>)
+#endif

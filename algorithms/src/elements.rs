@@ -1,0 +1,56 @@
+//! The types that algorithms compute with.
+
+use crate::programs::Type;
+use bytemuck::Pod;
+
+/// What only this crate implements.
+pub trait Sealed {}
+
+impl Sealed for device_api::Stream {}
+
+/// An element type's kernels.
+pub trait Typed: Pod {
+    /// The type as a value.
+    const TYPE: Type;
+}
+
+/// `f32`, `f64`, and the integers of 8, 32 and 64 bits, whose arithmetic wraps.
+pub trait Number: Typed {}
+
+/// `f32` and `f64`.
+pub trait Float: Number {}
+
+/// A type that `T`s can be reduced into: `T` itself, or the 64-bit type of its kind.
+pub trait Accumulator<T: Number>: Number {}
+
+macro_rules! numbers {
+    ($($type:ty: $value:ident $(into $wide:ty)?,)*) => {$(
+        impl Typed for $type {
+            const TYPE: Type = Type::$value;
+        }
+        impl Number for $type {}
+        impl Accumulator<$type> for $type {}
+        $(impl Accumulator<$type> for $wide {})?
+    )*};
+}
+
+numbers! {
+    f32: F32 into f64,
+    f64: F64,
+    i8: I8 into i64,
+    u8: U8 into u64,
+    i32: I32 into i64,
+    u32: U32 into u64,
+    i64: I64,
+    u64: U64,
+}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
+/// A number as a kernel's argument.
+pub(crate) fn cell<T: Number>(value: T) -> u64 {
+    let mut bytes = [0; 8];
+    bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+    u64::from_le_bytes(bytes)
+}

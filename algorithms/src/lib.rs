@@ -1,0 +1,16 @@
+//! The built-in algorithms: one HIP source for each family in `kernels/`, one [launcher](raw) for
+//! each algorithm, and the safe forms, which are methods of a stream.
+//!
+//! This crate is internal to `anydevice` and may change in any release.
+
+mod array;
+mod elements;
+pub mod programs;
+pub mod raw;
+mod reduction;
+mod submit;
+mod tuning;
+
+pub use array::Array;
+pub use elements::{Accumulator, Float, Number};
+pub use reduction::{Combine, Reduction};

@@ -1,0 +1,90 @@
+//! Each algorithm's one launcher, on addresses. The safe forms and the C interface both call these.
+//!
+//! A launcher loads its kernels, which may block, and returns a [`Plan`], which never does.
+
+mod array;
+mod reduction;
+
+pub use crate::programs::Type;
+pub use crate::tuning::SCRATCH_BYTES;
+pub use array::*;
+pub use reduction::*;
+
+use crate::programs::Family;
+use device_api::contract::StreamHandle;
+use device_api::raw::{Kernel, Operation};
+use device_api::{Launch, Result};
+
+/// The most blocks of a grid. Beyond that, threads loop.
+const MAX_BLOCKS: usize = 1 << 21;
+
+/// A kernel's arguments, each in the low bytes of a cell.
+type Cells = [u64; 10];
+
+/// Elements on the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Elements {
+    /// Their type.
+    pub element: Type,
+    /// The first one.
+    pub address: usize,
+    /// How many there are.
+    pub len: usize,
+}
+
+/// Up to two launches, ready to be enqueued.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Plan<'a>([Option<(&'a Kernel, Launch, Cells)>; 2]);
+
+impl<'a> Plan<'a> {
+    /// Adds a launch.
+    fn then(
+        mut self,
+        kernel: &'a Kernel,
+        blocks: usize,
+        threads: usize,
+        arguments: &[u64],
+    ) -> Self {
+        let mut cells = Cells::default();
+        cells[..arguments.len()].copy_from_slice(arguments);
+        let launch = Launch::new([blocks.min(MAX_BLOCKS)], [threads]);
+        self.0[usize::from(self.0[0].is_some())] = Some((kernel, launch, cells));
+        self
+    }
+
+    /// Enqueues the launches.
+    ///
+    /// # Safety
+    /// The addresses that the launcher was given are valid for what it says it does with them, and
+    /// nothing else uses them in a conflicting way until the work has finished.
+    pub unsafe fn enqueue(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
+        self.0.iter().flatten().try_for_each(|(kernel, launch, cells)| {
+            let arguments = cells.each_ref().map(|cell| std::ptr::from_ref(cell).cast());
+            // SAFETY: the launcher gave the kernel's arguments, and the caller vouches for the memory.
+            unsafe { operation.launch(stream, kernel, launch, &arguments) }
+        })
+    }
+}
+
+fn load<'a>(operation: Operation<'a>, family: Family, element: Type) -> Result<&'a [Kernel]> {
+    let element = family.stand_in(element);
+    let slot = 1 + family as usize * Type::ALL.len() + element as usize;
+    // SAFETY: the sources hold device code only, and each kernel awaits its predecessor.
+    unsafe { operation.builtin(slot, || family.program(element)) }
+}
+
+fn kernel<'a>(
+    operation: Operation<'a>,
+    family: Family,
+    element: Type,
+    name: &str,
+) -> Result<&'a Kernel> {
+    let found = load(operation, family, element)?.iter().find(|kernel| kernel.name == name);
+    found.ok_or_else(|| operation.invalid(format!("there is no {name} of {element:?}")))
+}
+
+/// Loads every built-in program.
+pub fn load_all(operation: Operation) -> Result<()> {
+    Family::all().try_for_each(|(family, element)| load(operation, family, element).map(drop))
+}

@@ -1,0 +1,29 @@
+//! The shapes of the built-in kernels, found on an H100.
+//!
+//! The reductions' constants fix the order of their additions, and so the bits of their results.
+//! They are the same on every device.
+
+/// The bytes that a thread moves in one access.
+pub const PIECE_BYTES: usize = 16;
+
+/// The threads of a block, each with one piece of an array.
+pub const ARRAY_THREADS: usize = 256;
+
+/// The threads of a reduction's block.
+pub const REDUCE_THREADS: usize = 512;
+/// The pieces that each has in flight.
+pub const REDUCE_PIECES: usize = 4;
+/// The most blocks of a reduction. Beyond that, its threads loop.
+pub const REDUCE_BLOCKS: usize = 1056;
+
+/// The working memory that an algorithm may use.
+pub const SCRATCH_BYTES: usize = 64 << 10;
+
+/// All of them, as the kernels' macros.
+pub const MACROS: &[(&str, usize)] = &[
+    ("ARRAY_THREADS", ARRAY_THREADS),
+    ("REDUCE_THREADS", REDUCE_THREADS),
+    ("REDUCE_PIECES", REDUCE_PIECES),
+    ("REDUCE_BLOCKS", REDUCE_BLOCKS),
+    ("SCRATCH_BYTES", SCRATCH_BYTES),
+];
