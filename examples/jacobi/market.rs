@@ -1,0 +1,69 @@
+//! Matrix Market files.
+
+use crate::matrix::Matrix;
+use anyhow::{Result, anyhow, ensure};
+use nalgebra_sparse::CsrMatrix;
+use nalgebra_sparse::io::load_coo_from_matrix_market_str;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::panic;
+use std::path::Path;
+
+/// `text` without what the reader has no rule for, and with every line still in its place.
+fn tidy(text: &str) -> String {
+    let mut is_past_size = false;
+    let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).scan(
+        false,
+        |has_begun, line| {
+            *has_begun |= !line.is_empty();
+            let is_remark = line.is_empty() || line.starts_with('%');
+            is_past_size |= !is_remark;
+            Some(match line {
+                _ if is_remark && is_past_size => "",
+                "" if *has_begun => "%",
+                _ => line,
+            })
+        },
+    );
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+pub fn read(path: &Path) -> Result<Matrix> {
+    let text = tidy(&String::from_utf8_lossy(&fs::read(path)?));
+    // The reader panics on a number that overflows.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let read = panic::catch_unwind(|| load_coo_from_matrix_market_str::<f64>(&text));
+    panic::set_hook(hook);
+    let entries = read
+        .map_err(|_| anyhow!("a size, an index or a value is out of range"))?
+        .map_err(|error| {
+            let words: Vec<_> = error
+                .message()
+                .split_whitespace()
+                .filter(|word| !["|", "^---"].contains(word))
+                .collect();
+            anyhow!("not a valid Matrix Market file: {}", words.join(" "))
+        })?;
+    let (rows, columns) = (entries.nrows(), entries.ncols());
+    ensure!(rows == columns, "the matrix is not square: it has {rows} rows and {columns} columns");
+    // This keeps a huge size in a small file from taking memory.
+    ensure!(
+        entries.nnz() >= rows,
+        "the diagonal has a zero: {rows} rows have only {} entries",
+        entries.nnz()
+    );
+    let matrix = CsrMatrix::from(&entries);
+    let (starts, columns, values) = matrix.csr_data();
+    Matrix::new(rows, |row| {
+        (starts[row]..starts[row + 1]).map(|entry| (columns[entry], values[entry]))
+    })
+}
+
+/// Writes `x` with the 17 digits that give each value back exactly.
+pub fn write(path: &Path, x: &[f64]) -> Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    writeln!(file, "%%MatrixMarket matrix array real general\n{} 1", x.len())?;
+    x.iter().try_for_each(|value| writeln!(file, "{value:.16e}"))?;
+    Ok(file.flush()?)
+}
