@@ -1,0 +1,30 @@
+//! The conformance suite. It runs on whichever device the environment selects.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod array;
+mod calls;
+mod control;
+mod copies;
+mod failures;
+mod graphs;
+mod host_functions;
+mod kernels;
+mod memory;
+mod model;
+mod numbers;
+mod ordering;
+mod process;
+mod programs;
+mod reduction;
+mod simt;
+
+/// What every test file uses.
+mod common {
+    pub use crate::support::*;
+    pub use anydevice::ErrorKind::*;
+    pub use anydevice::prelude::*;
+    pub use anydevice::{Feature, MemoryKind, Platform, Result};
+    pub use serial_test::serial;
+}

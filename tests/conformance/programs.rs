@@ -1,0 +1,87 @@
+//! From source text to a loaded module.
+
+use crate::common::*;
+
+/// What the kernel `answer(double*)` of `program` writes.
+fn answer(program: Program, threads: usize) -> Result<f64> {
+    let ([stream], mut out) = (streams(), device().alloc_pinned(1)?);
+    let kernel = try_load(&program.kernel("answer"))?.kernel::<(Out<f64>,)>("answer")?;
+    // SAFETY: each of these kernels writes one value.
+    unsafe { stream.launch(&kernel, Launch::new([1], [threads]), (&mut out,)) }?;
+    Ok(out.read()?[0])
+}
+
+#[test]
+#[serial]
+fn a_compile_error_shows_the_users_file_and_line() {
+    let program =
+        Program::new("my flux.hip", "#include \"terms.h\"\n\n\n\n\n\nint broken = undeclared;");
+    for (header, file, line) in [("", "my flux.hip", 7), ("\n\nint early = missing;", "terms.h", 3)]
+    {
+        let error = try_load(&program.clone().header("terms.h", header)).unwrap_err();
+        let places = [format!("{file}:{line}"), format!("{file}({line})")];
+        assert!(
+            error.kind() == Compile && places.iter().any(|place| error.to_string().contains(place)),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+#[serial]
+fn a_misspelt_kernel_is_shown_the_names_that_exist() {
+    let program = Program::new("mix.hip", include_str!("../support/mix.hip"));
+    assert_fails(try_load(&program.clone().kernel("mux")), InvalidInput, &["\"mux\"", "\"mix\""]);
+    assert_fails(try_load(&program.kernel("mix(); int x")), InvalidInput, &["identifier"]);
+}
+
+#[test]
+#[serial]
+fn odd_names_and_defines_stay_text() -> Test {
+    let source = "\u{feff}#include \"../größe $(x).h\"\r\nextern \"C\" __global__ void answer(double* out) {\r\n\
+                  *out = BASE + sizeof(TEXT) + \\\r\n STEP; }";
+    let program = Program::new("../it's \"a\" $(touch x) ü.hip", source)
+        .header("../größe $(x).h", "\u{feff}#pragma once\r\nconstexpr int BASE = 100;")
+        .define("TEXT", "\"a b, $(c) 'd' é\"")
+        .define("STEP", 0.5);
+    assert_eq!(answer(program.clone(), 1)?, 100.0 + 17.0 + 0.5);
+    assert_fails(
+        try_load(&program.define("STEP", "1\n#error")),
+        InvalidInput,
+        &["STEP", "one line"],
+    );
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn the_listed_parts_of_the_standard_library_compile() -> Test {
+    assert_eq!(
+        answer(Program::new("standard.hip", include_str!("standard.hip")), 1)?,
+        10.0 + f64::from(f32::EPSILON)
+    );
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn programs_with_the_same_kernel_and_template_names_stay_apart() -> Test {
+    let source =
+        "template <class T> __device__ T* storage() { __shared__ T values[SIZE]; return values; }
+        extern \"C\" __global__ void answer(double* out) {
+            for (int i = threadIdx.x; i < SIZE; i += 8) storage<double>()[i] = 1;
+            __syncthreads();
+            if (threadIdx.x == 0) for (int i = 0; i < SIZE; i++) *out += storage<double>()[i];
+        }";
+    // The first two are loaded at once, and the third takes the place that they leave.
+    for (size, unloads) in [(8, false), (4000, true), (64, true)] {
+        assert_eq!(
+            answer(Program::new("twin.hip", source).define("SIZE", size), 8)?,
+            f64::from(size)
+        );
+        if unloads {
+            device().synchronize()?;
+        }
+    }
+    Ok(())
+}
