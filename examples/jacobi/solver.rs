@@ -1,6 +1,6 @@
 //! Jacobi sweeps on a device.
 
-use crate::matrix::{Matrix, SLICE};
+use super::matrix::{Matrix, SLICE};
 use anydevice::Result;
 use anydevice::prelude::*;
 

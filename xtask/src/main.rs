@@ -2,6 +2,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod bindings;
+mod bundle;
 mod toolchains;
 
 use anyhow::Result;
@@ -14,6 +15,8 @@ use xshell::Shell;
 enum Task {
     /// Installs the GPU toolchains that CI uses, outside the checkout
     Toolchains,
+    /// Packs stripped tests, examples and benchmarks into bundle/, for a GPU node with no Rust
+    Bundle,
     /// Regenerates the vendors' bindings from their headers
     Bindings {
         /// Fail if the committed files differ, and change nothing
@@ -28,6 +31,7 @@ fn main() -> Result<()> {
     shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
     match task {
         Task::Toolchains => toolchains::install(&shell),
+        Task::Bundle => bundle::pack(&shell),
         Task::Bindings { check } => bindings::generate(&shell, check),
     }
 }

@@ -1,0 +1,66 @@
+//! Reductions, scale and fill of contiguous arrays.
+
+use crate::peers::Peers;
+use crate::timing::{Comparison, Repeat, random};
+use anydevice::prelude::*;
+use anydevice::{Accumulator, Float, View, ViewMut};
+use anyhow::{Result, ensure};
+
+fn reduce<T: Float + Accumulator<T>>(stream: &Stream, kind: i32, x: View<T>, result: ViewMut<T>) -> anydevice::Result<()> {
+    match kind {
+        0 => stream.sum(x, result),
+        1 => stream.min(x, result),
+        _ => stream.max(x, result),
+    }
+}
+
+fn run_type<T: Float + Accumulator<T> + Into<f64>>(stream: &Stream, peers: &Peers, from: fn(f64) -> T) -> Result<()> {
+    let (name, size) = (std::any::type_name::<T>(), size_of::<T>());
+    let compare = |what: &str, bar| Comparison::new(format!("{name} {what}"), (size == 8).then_some(bar));
+    let mut reductions = ["sum", "min", "max"].map(|what| compare(&format!("{what} / CUB"), (1.15, 1.0)));
+    let (mut scale, mut fill) = (compare("scale / cuBLAS", (1.1, 1.03)), compare("fill / cudaMemset", (1.1, 1.0)));
+    for bits in [10, 16, 20, 24, 27] {
+        let (len, bytes) = (1usize << bits, size << bits);
+        let repeat = Repeat::new(bytes);
+        let (case, part) = (repeat.label(format!("2^{bits}")), |set| set * len..(set + 1) * len);
+        let (mut x, values) = random(stream, repeat.sets * len, from)?;
+        let mut results = stream.device().alloc::<T>(64)?;
+
+        let plain = || values.iter().cycle().take(len).map(|&value| value.into());
+        let expected = [plain().sum(), plain().fold(1.0, f64::min), plain().fold(-1.0, f64::max)];
+        for ((kind, comparison), expected) in (0..).zip(&mut reductions).zip(expected) {
+            reduce(stream, kind, x.slice(..len)?, results.slice_mut(..1)?)?;
+            peers.reduce(stream, kind, x.slice(..len)?, results.slice_mut(1..2)?)?;
+            let tolerance = if kind > 0 { 0.0 } else { len as f64 * if size == 8 { 1e-14 } else { 1e-7 } };
+            for found in stream.download(results.slice(..2)?)? {
+                ensure!((found.into() - expected).abs() <= tolerance, "reduction {kind} of {case} is wrong");
+            }
+            let ours = repeat.time(stream, |s, set| reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?))?;
+            let peer = repeat.time(stream, |s, set| peers.reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?))?;
+            comparison.add(case.clone(), ours, peer, bytes);
+        }
+
+        let last = |x: &Buffer<T>| anyhow::Ok(stream.download(x.slice(len - 1..len)?)?[0].into());
+        let before = last(&x)?;
+        stream.scale(x.slice_mut(..len)?, from(-2.0))?;
+        peers.scale(stream, x.slice_mut(..len)?, 0.25)?;
+        ensure!(last(&x)? == -0.5 * before, "scale of {case} is wrong");
+        let ours = repeat.time(stream, |s, set| s.scale(x.slice_mut(part(set))?, from(1.001)))?;
+        let peer = repeat.time(stream, |s, set| peers.scale(s, x.slice_mut(part(set))?, 0.999))?;
+        scale.add(case.clone(), ours, peer, 2 * bytes);
+
+        stream.fill(x.slice_mut(..len)?, from(0.375))?;
+        ensure!(last(&x)? == 0.375, "fill of {case} is wrong");
+        let ours = repeat.time(stream, |s, set| s.fill(x.slice_mut(part(set))?, from(0.3)))?;
+        let peer = repeat.time(stream, |s, set| peers.memset(s, x.slice_mut(part(set))?))?;
+        fill.add(case, ours, peer, bytes);
+    }
+    reductions.iter().chain([&scale, &fill]).for_each(Comparison::print);
+    Ok(())
+}
+
+pub fn run(stream: &Stream) -> Result<()> {
+    let peers = Peers::load(stream)?;
+    run_type::<f64>(stream, &peers, |value| value)?;
+    run_type::<f32>(stream, &peers, |value| value as f32)
+}

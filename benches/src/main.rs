@@ -1,0 +1,39 @@
+//! Times anydevice and its peers in one run. docs/performance.md gives the method and the figures.
+#![allow(clippy::print_stdout)]
+
+mod arrays;
+mod enqueue;
+mod jacobi;
+mod peers;
+mod timing;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Group {
+    /// Reductions, scale and fill, against CUB, cuBLAS and cudaMemset
+    Arrays,
+    /// A sweep of the Jacobi example, against a copy
+    Jacobi,
+    /// The host's time to enqueue, against the bare driver and cudarc
+    Enqueue,
+}
+
+#[derive(Parser)]
+struct Options {
+    /// What to time. All of these need an NVIDIA GPU
+    #[arg(default_values = ["arrays", "jacobi", "enqueue"])]
+    groups: Vec<Group>,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let stream = anydevice::open()?.stream()?;
+    println!("{}", stream.device().info());
+    options.groups.iter().try_for_each(|group| match group {
+        Group::Arrays => arrays::run(&stream),
+        Group::Jacobi => jacobi::run(&stream),
+        Group::Enqueue => enqueue::run(&stream),
+    })
+}

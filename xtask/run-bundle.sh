@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs this bundle on a GPU node.
+#
+#   run                  all of the following
+#   run test             the tests, with those that need a GPU
+#   run sanitize [TEST]  the conformance suite under compute-sanitizer's memcheck and racecheck
+#   run bench [GROUP]    the benchmarks, as a table of ratios against the peers
+set -euo pipefail
+cd "$(dirname "$0")"
+
+if command -v nvidia-smi >/dev/null; then vendor=nvidia; else vendor=amd; fi
+export ANYDEVICE_PLATFORM=${ANYDEVICE_PLATFORM:-$vendor}
+export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64
+
+run_test() {
+  local skips=(--skip two_devices) status=0
+  [[ $ANYDEVICE_PLATFORM == nvidia ]] || skips+=(--skip nvidia)
+  for program in tests/*; do
+    "$program" --include-ignored "${skips[@]}" "$@" || status=1
+  done
+  if ANYDEVICE_DEVICE=1 examples/jacobi --grid 2 &>/dev/null; then
+    tests/conformance --ignored two_devices || status=1
+  else
+    echo "Not run: the tests of two devices, since there is only one."
+  fi
+  return $status
+}
+
+run_sanitize() {
+  for tool in memcheck racecheck; do
+    compute-sanitizer --tool $tool --error-exitcode 1 \
+      --target-processes application-only --report-api-errors no tests/conformance "$@"
+  done
+}
+
+run_bench() {
+  bin/benchmarks "$@"
+}
+
+case ${1:-all} in
+  test | sanitize | bench) "run_$1" "${@:2}" ;;
+  all)
+    run_test
+    [[ $ANYDEVICE_PLATFORM != nvidia ]] || { run_sanitize && run_bench; }
+    ;;
+  *) sed -n '2,7s/^# \?//p' run >&2 && exit 2 ;;
+esac
