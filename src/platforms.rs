@@ -9,18 +9,20 @@ use std::sync::LazyLock;
 type Discovered = Result<&'static dyn Runtime, NoRuntime>;
 
 /// The platforms of GPUs, in the order in which they are tried.
-pub(crate) const GPUS: [Platform; 1] = [Platform::Nvidia];
+pub(crate) const GPUS: [Platform; 2] = [Platform::Nvidia, Platform::Amd];
 
 /// The variables by which launchers and users hide devices.
 const MASKS: [&str; 3] = ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
 
 pub(crate) fn runtime(platform: Platform, host_warp: u32) -> Discovered {
     type Once = LazyLock<Result<Box<dyn Runtime>, NoRuntime>>;
+    static AMD: Once = LazyLock::new(device_hip::discover);
     static NVIDIA: Once = LazyLock::new(device_nvidia::discover);
     static HOST_32: Once = LazyLock::new(|| Ok(device_host::discover(32)));
     static HOST_64: Once = LazyLock::new(|| Ok(device_host::discover(64)));
     let _untrapped = Untrapped::enter();
     let once = match platform {
+        Platform::Amd => &AMD,
         Platform::Nvidia => &NVIDIA,
         _ if host_warp == 64 => &HOST_64,
         _ => &HOST_32,

@@ -21,7 +21,12 @@ fn solve(text: &str, options: &[&str]) -> (Finished, String) {
 /// The same iteration on the Poisson problem, in plain Rust.
 fn poisson(side: usize) -> (usize, Vec<f64>) {
     let product = |x: &[f64], i: usize| {
-        let neighbours = [i.checked_sub(side), (!i.is_multiple_of(side)).then(|| i - 1), Some(i + 1).filter(|j| j % side != 0), Some(i + side)];
+        let neighbours = [
+            i.checked_sub(side),
+            (!i.is_multiple_of(side)).then(|| i - 1),
+            Some(i + 1).filter(|j| j % side != 0),
+            Some(i + side),
+        ];
         neighbours.into_iter().flatten().filter_map(|j| x.get(j)).fold(4.0 * x[i], |sum, x| sum - x)
     };
     let (ones, mut x) = (vec![1.0; side * side], vec![0.0; side * side]);
@@ -39,7 +44,8 @@ fn poisson(side: usize) -> (usize, Vec<f64>) {
 #[serial]
 fn the_poisson_problem_has_the_bits_of_plain_rust() -> Test {
     let (file, (sweeps, wanted)) = (tempfile::NamedTempFile::new()?, poisson(13));
-    let report = finish(example("jacobi").args(["--grid", "13", "--output"]).arg(file.path())).success();
+    let report =
+        finish(example("jacobi").args(["--grid", "13", "--output"]).arg(file.path())).success();
     assert!(report.contains(&format!("sweeps     {sweeps}\n")), "{report}");
     let text = fs::read_to_string(file.path())?;
     let values = text.strip_prefix("%%MatrixMarket matrix array real general\n169 1\n").unwrap();
@@ -52,8 +58,16 @@ fn the_poisson_problem_has_the_bits_of_plain_rust() -> Test {
 fn a_file_as_people_save_it_gives_what_a_clean_one_gives() {
     let (clean, x) = solve(&format!("{BANNER}{SYSTEM}"), &[]);
     clean.success();
-    assert!(x.lines().skip(2).map(|value| value.parse::<f64>().unwrap()).filter(|x| (x - 1.0).abs() < 1e-9).count() == 3);
-    let untidy = format!("\u{feff}{BANNER}% größe\n\n  {}% the end\n\n", SYSTEM.replace(' ', " \t"));
+    assert!(
+        x.lines()
+            .skip(2)
+            .map(|value| value.parse::<f64>().unwrap())
+            .filter(|x| (x - 1.0).abs() < 1e-9)
+            .count()
+            == 3
+    );
+    let untidy =
+        format!("\u{feff}{BANNER}% größe\n\n  {}% the end\n\n", SYSTEM.replace(' ', " \t"));
     assert_eq!(solve(&untidy.replace('\n', " \r\n"), &[]).1, x);
 }
 
@@ -67,7 +81,11 @@ fn each_failure_is_one_line_that_names_its_cause() {
         ("2 3 2\n1 1 4\n2 2 4\n", &[], "not square"),
         ("2 2 2\n1 1 4\n2 1 1\n", &[], "diagonal is zero in row 2"),
         ("900000000000 900000000000 1\n1 1 4\n", &[], "diagonal"),
-        ("2 2 4\n1 1 1\n1 2 3\n2 1 3\n2 2 1\n", &[], "diverged: the residual has grown 1e10-fold after 21 sweeps"),
+        (
+            "2 2 4\n1 1 1\n1 2 3\n2 1 3\n2 2 1\n",
+            &[],
+            "diverged: the residual has grown 1e10-fold after 21 sweeps",
+        ),
         (SYSTEM, &["--max-sweeps", "3"], "not converged after 3 sweeps"),
         (SYSTEM, &["--tolerance", "-1"], "--tolerance"),
     ];

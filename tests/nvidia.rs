@@ -15,12 +15,18 @@ fn an_nvidia_runtime_kernel_shares_our_stream_and_buffers() -> Test {
     let folder = tempfile::tempdir()?;
     let (source, library) = (folder.path().join("foreign.cu"), folder.path().join("foreign.so"));
     std::fs::write(&source, include_str!("nvidia.cu"))?;
-    finish(Command::new("nvcc").args(["-arch=native", "-shared", "-Xcompiler=-fPIC", "-o"]).args([&library, &source])).success();
+    finish(
+        Command::new("nvcc")
+            .args(["-arch=native", "-shared", "-Xcompiler=-fPIC", "-o"])
+            .args([&library, &source]),
+    )
+    .success();
     let [stream, other] = streams();
     // SAFETY: the library is nvidia.cu, whose kernel writes `len` values on the stream.
     unsafe {
         let library = Box::leak(Box::new(libloading::Library::new(&library)?));
-        let launch = library.get::<unsafe extern "C" fn(*mut c_void, *mut f64, i32) -> i32>("launch_add_index")?;
+        let launch = library
+            .get::<unsafe extern "C" fn(*mut c_void, *mut f64, i32) -> i32>("launch_add_index")?;
         for mode in MODES {
             let (mut x, mut total) = (other.upload(&[1.0; 100])?, device().alloc_pinned::<f64>(1)?);
             mode.run(&stream, |stream| {
@@ -48,8 +54,18 @@ fn nvidias_profiler_sees_our_range() -> Test {
         return Ok(stream.synchronize()?);
     }
     let (test, mut ncu) = (this_test(), Command::new("ncu"));
-    ncu.args(["--nvtx", "--nvtx-include", "halo/", "--clock-control", "none", "--metrics", "launch__grid_size"]);
-    ncu.arg(test.get_program()).args(test.get_args()).envs(test.get_envs().map(|(name, value)| (name, value.unwrap())));
+    ncu.args([
+        "--nvtx",
+        "--nvtx-include",
+        "halo/",
+        "--clock-control",
+        "none",
+        "--metrics",
+        "launch__grid_size",
+    ]);
+    ncu.arg(test.get_program())
+        .args(test.get_args())
+        .envs(test.get_envs().map(|(name, value)| (name, value.unwrap())));
     let report = finish(&mut ncu).success();
     assert!(report.contains("\"scale\"") && !report.contains("\"fill\""), "{report}");
     Ok(())

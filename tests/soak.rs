@@ -51,7 +51,10 @@ impl Worker {
                 970..980 => stream.host_fn(&mut self.pinned, |values| values[0] = 0)?,
                 980..990 => self.events[event] = stream.timed_event()?,
                 990..999 => drop(self.pinned.read()?),
-                _ => self.graph = device().record(|stream| MIX.run(stream, &self.x, &mut self.count))?,
+                _ => {
+                    self.graph =
+                        device().record(|stream| MIX.run(stream, &self.x, &mut self.count))?
+                }
             }
             if choice < 500 {
                 self.expected = self.expected.wrapping_mul(3).wrapping_add(1);
@@ -65,7 +68,8 @@ impl Worker {
 /// The bytes that the process has resident, and that the library holds on the device.
 fn footprint() -> anyhow::Result<[usize; 2]> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let resident = status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap();
+    let resident =
+        status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap();
     let usage = device().memory_usage(MemoryKind::Device)?;
     Ok([resident.parse::<usize>()? << 10, usage.live + usage.cached])
 }
@@ -73,11 +77,14 @@ fn footprint() -> anyhow::Result<[usize; 2]> {
 #[test]
 fn memory_stays_flat() -> Test {
     let streams = (0..STREAMS).map(|_| device().stream()).collect::<Result<Vec<_>>>()?;
-    let mut workers = (0..THREADS).map(|seed| Worker::new(seed, &streams[seed])).collect::<Result<Vec<_>>>()?;
+    let mut workers =
+        (0..THREADS).map(|seed| Worker::new(seed, &streams[seed])).collect::<Result<Vec<_>>>()?;
     let mut footprints = Vec::new();
     // Nothing here synchronises the device or trims it.
     for _ in 0..PHASES {
-        thread::scope(|scope| workers.iter_mut().for_each(|worker| _ = scope.spawn(|| worker.work(&streams).unwrap())));
+        thread::scope(|scope| {
+            workers.iter_mut().for_each(|worker| _ = scope.spawn(|| worker.work(&streams).unwrap()))
+        });
         footprints.push(footprint()?);
     }
     // The first two phases fill the caches. A leak of 32 bytes in each later operation would show.

@@ -14,10 +14,7 @@ using Unsigned =
 
 template <class To, class From>
 __device__ __forceinline__ To bit_cast(const From& from) {
-    static_assert(sizeof(To) == sizeof(From));
-    To to;
-    __builtin_memcpy(&to, &from, sizeof to);
-    return to;
+    return __builtin_bit_cast(To, from);
 }
 
 // The widest access that one thread can make.

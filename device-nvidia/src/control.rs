@@ -3,10 +3,11 @@
 use crate::bindings::cuda::*;
 use crate::internals::{Cuda, Gpu};
 use device_api::Feature;
-use device_api::contract::{Backend, Control, Description, NoRuntime, Outcome, Runtime, WordWaits};
+use device_api::contract::{
+    Backend, Control, Description, NoRuntime, Outcome, Runtime, WordWaits, text_of,
+};
 use device_toolchain::discovery::SYSTEM;
 use device_toolchain::{Driver, Target};
-use std::ffi::CStr;
 use std::ptr;
 
 const OLDEST: (u32, u32) = (12, 4);
@@ -115,10 +116,10 @@ impl Runtime for Nvidia {
     fn describe(&self, index: usize) -> Outcome<Description> {
         let (cuda, device) = (self.cuda, self.cuda.device(index)?);
         let attribute = |attribute| cuda.attribute(device, attribute);
-        let (mut name, mut uuid, mut total_memory) = ([0u8; 256], CUuuid::default(), 0);
+        let (mut name, mut uuid, mut total_memory) = ([0; 256], CUuuid::default(), 0);
         // SAFETY: each pointer is to a live value of the size that is written.
         unsafe {
-            ask!(cuda, cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+            ask!(cuda, cuDeviceGetName(name.as_mut_ptr(), name.len() as i32 - 1, device))?;
             ask!(cuda, cuDeviceGetUuid_v2(&mut uuid, device))?;
             ask!(cuda, cuDeviceTotalMem_v2(&mut total_memory, device))?;
         }
@@ -138,8 +139,8 @@ impl Runtime for Nvidia {
             + attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
         Ok(Description {
             index,
-            name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into(),
-            target: Target::Nvidia { sm },
+            name: text_of(&name),
+            target: Target::Nvidia { sm, suffix: None },
             driver: self.driver(),
             pci: Some([
                 attribute(CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?,

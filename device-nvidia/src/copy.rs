@@ -4,13 +4,9 @@ use crate::bindings::cuda::*;
 use crate::internals::Gpu;
 use device_api::contract::{Copies, Outcome, StreamHandle, Transfer};
 
-/// The largest pitch that the driver takes.
-const MAX_PITCH: usize = i32::MAX as usize;
-
 impl Copies for Gpu {
     unsafe fn copy(&self, stream: StreamHandle, transfer: &Transfer) -> Outcome<()> {
-        if transfer.height == 1 || transfer.source_pitch.max(transfer.destination_pitch) > MAX_PITCH
-        {
+        if !transfer.is_rectangle() {
             // SAFETY: the caller keeps the contract's rules.
             return transfer.rows().try_for_each(|(from, to)| unsafe {
                 call!(self, cuMemcpyAsync(to as _, from as _, transfer.width, stream.get()))

@@ -1,8 +1,8 @@
 //! Events.
 
 use crate::bindings::cuda::*;
-use crate::internals::{Gpu, is_ready};
-use device_api::contract::{EventHandle, Events, Outcome, StreamHandle};
+use crate::internals::Gpu;
+use device_api::contract::{EventHandle, Events, Outcome, StreamHandle, is_ready};
 use std::ptr;
 use std::time::Duration;
 

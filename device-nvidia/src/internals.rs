@@ -71,14 +71,6 @@ impl Cuda {
     }
 }
 
-/// Whether a query found the work finished.
-pub(crate) fn is_ready(query: Outcome<()>) -> Outcome<bool> {
-    match query {
-        Err(failure) if failure.code == Some(CUDA_ERROR_NOT_READY as i32) => Ok(false),
-        other => other.map(|()| true),
-    }
-}
-
 /// An open GPU.
 pub(crate) struct Gpu {
     pub cuda: &'static Cuda,

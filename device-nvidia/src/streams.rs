@@ -1,9 +1,9 @@
 //! Streams.
 
 use crate::bindings::cuda::*;
-use crate::internals::{Gpu, is_ready};
+use crate::internals::Gpu;
 use device_api::contract::{
-    EventHandle, HostFunction, Outcome, StreamHandle, Streams, priority_level,
+    EventHandle, HostFunction, Outcome, StreamHandle, Streams, is_ready, priority_level,
 };
 use std::ffi::c_void;
 use std::ptr;

@@ -9,13 +9,16 @@ mod error;
 pub mod float_environment;
 mod function_table;
 pub mod image;
+mod platform;
 mod program;
 pub mod settings;
+mod sources;
 mod target;
 mod unit;
 
 pub use compilers::{Driver, compile};
 pub use error::{Error, Result};
 pub use image::Image;
+pub use platform::Platform;
 pub use program::{Program, kernel_names, program_name};
-pub use target::{Platform, Target};
+pub use target::Target;

@@ -3,6 +3,7 @@
 //! Users' names never become paths or arguments. Their files get plain names of ours, and `#line`
 //! directives put the users' names back into the compilers' messages.
 
+use crate::image::PROGRAM_PREFIX;
 use crate::program::File;
 use crate::{Error, Program, Result};
 use std::fmt::Write;
@@ -16,6 +17,7 @@ macro_rules! embed {
 /// `<hip/hip_runtime.h>` and its parts.
 pub(crate) const HIP_HEADERS: &[(&str, &str)] = embed![
     "hip/hip_runtime.h",
+    "anydevice/amd.h",
     "anydevice/nvidia.h",
     "anydevice/standard.h",
     "anydevice/host/atomics.h",
@@ -38,6 +40,8 @@ const DEFINES: &str = "defines.h";
 #[derive(Debug)]
 pub(crate) struct Unit<'a> {
     pub program: &'a Program,
+    /// Of all that the program says, in hexadecimal.
+    pub hash: String,
     pub source: String,
     pub headers: Vec<(String, String)>,
 }
@@ -52,8 +56,13 @@ impl<'a> Unit<'a> {
             headers.push((header_name(index), relocate(header, program)?));
         }
         let source = relocate(&program.source, program)?;
-        let source = format!("#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n{source}");
-        Ok(Self { program, source, headers })
+        let hash = hash(format!("{program:?}").as_bytes());
+        // The symbol tells a profiler's or a debugger's user which saved sources an image has.
+        let source = format!(
+            "#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n\
+             extern \"C\" {{ __device__ char {PROGRAM_PREFIX}{hash}; }}\n{source}"
+        );
+        Ok(Self { program, hash, source, headers })
     }
 
     /// Every header, for a compiler that has no standard library.
@@ -71,7 +80,11 @@ impl<'a> Unit<'a> {
 
     pub fn rejected(&self, compiler: &str, log: &str) -> Error {
         let program = self.program.source.name.to_string();
-        Error::Rejected { compiler: compiler.into(), program, log: log.trim_end().into() }
+        Error::Rejected {
+            compiler: compiler.into(),
+            program,
+            log: log.trim_end_matches(['\0', '\n']).into(),
+        }
     }
 }
 
@@ -82,6 +95,10 @@ pub(crate) fn write_hip_headers(folder: &Path) -> io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, text)
     })
+}
+
+pub(crate) fn hash(bytes: &[u8]) -> String {
+    format!("{:032x}", twox_hash::XxHash3_128::oneshot(bytes))
 }
 
 fn header_name(index: usize) -> String {

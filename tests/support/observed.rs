@@ -48,6 +48,7 @@ struct Observed(Box<dyn Backend>, Observer);
 /// Another handle of `like`'s hardware, with its own state, whose calls are observed.
 pub fn observed(like: &Device) -> (Device, Observer) {
     let runtime = match like.info().platform() {
+        Platform::Amd => device_hip::discover().unwrap(),
         Platform::Nvidia => device_nvidia::discover().unwrap(),
         _ => device_host::discover(like.info().warp_size()),
     };

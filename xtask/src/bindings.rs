@@ -1,6 +1,6 @@
 //! Runs bindgen over the vendors' headers, for the functions that we call and no others.
 
-use crate::toolchains::CUDA;
+use crate::toolchains::{CUDA, HIP_SDK, ROCM};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -19,7 +19,71 @@ struct Binding {
 
 fn all() -> Result<Vec<Binding>> {
     let cuda = vec![CUDA.path()?.join("targets/x86_64-linux/include")];
+    let (hip, rocm) = (vec![HIP_SDK.path()?.join("include")], vec![ROCM.path()?.join("include")]);
     Ok(vec![
+        Binding {
+            file: "device-hip/src/bindings/hip.rs",
+            source: "#define __HIP_PLATFORM_AMD__\n#include <hip/hip_runtime_api.h>",
+            includes: hip.clone(),
+            table: "device_toolchain",
+            functions: "hipDeviceCanAccessPeer hipDeviceEnablePeerAccess hipDeviceGetAttribute \
+                hipDeviceGetStreamPriorityRange hipEventCreateWithFlags hipEventDestroy \
+                hipEventElapsedTime hipEventQuery hipEventRecord hipEventSynchronize hipFree \
+                hipFreeAsync hipGetDevice hipGetDeviceCount hipGetDevicePropertiesR0600 \
+                hipGetErrorString hipGetLastError hipGraphDestroy hipGraphExecDestroy \
+                hipGraphInstantiateWithFlags hipGraphLaunch hipHostFree hipHostGetDevicePointer \
+                hipHostMalloc hipHostRegister hipHostUnregister hipLaunchHostFunc hipMalloc \
+                hipMallocFromPoolAsync hipMallocManaged hipMemAdvise hipMemGetInfo \
+                hipMemPoolCreate hipMemPoolSetAttribute hipMemPoolTrimTo hipMemPrefetchAsync \
+                hipMemcpy2DAsync hipMemcpyAsync hipMemsetAsync hipModuleGetFunction \
+                hipModuleGetGlobal hipModuleLaunchKernel hipModuleLoadData \
+                hipModuleOccupancyMaxActiveBlocksPerMultiprocessor hipModuleUnload \
+                hipRuntimeGetVersion hipSetDevice hipStreamBeginCapture \
+                hipStreamCreateWithPriority hipStreamDestroy hipStreamEndCapture hipStreamQuery \
+                hipStreamSynchronize hipStreamWaitEvent hipStreamWaitValue32",
+            others: "hipEvent(Default|DisableTiming) hipHostMalloc(Portable|Mapped|Coherent) \
+                hipHostRegister(Portable|Mapped) hipMemAttachGlobal hipStreamNonBlocking \
+                hipStreamWaitValueGte",
+        },
+        Binding {
+            file: "device-hip/src/bindings/roctx.rs",
+            source: "#include <roctracer/roctx.h>",
+            includes: hip.clone(),
+            table: "device_toolchain",
+            functions: "roctxRangePushA roctxRangePop roctxMarkA",
+            others: "",
+        },
+        Binding {
+            file: "device-toolchain/src/bindings/hiprtc.rs",
+            source: "#define __HIP_PLATFORM_AMD__\n#include <hip/hiprtc.h>",
+            includes: hip.clone(),
+            table: "crate",
+            functions: "hiprtcCreateProgram hiprtcDestroyProgram hiprtcCompileProgram \
+                hiprtcGetProgramLogSize hiprtcGetProgramLog hiprtcGetCodeSize hiprtcGetCode",
+            others: "",
+        },
+        Binding {
+            file: "device-toolchain/src/bindings/comgr.rs",
+            source: "#include <amd_comgr/amd_comgr.h>",
+            includes: rocm.clone(),
+            table: "crate",
+            functions: "amd_comgr_get_isa_metadata amd_comgr_destroy_metadata",
+            others: "",
+        },
+        Binding {
+            file: "tests/hsa-stand-in/src/bindings.rs",
+            source: "#include <hsa/hsa_ext_amd.h>",
+            includes: rocm.clone(),
+            table: "",
+            functions: "",
+            others: "hsa_(status|agent_info|amd_agent_info|system_info|isa_info|device_type|extension \
+                )_t \
+                hsa_(packet_type|signal_condition|symbol_kind|executable_symbol_info|queue)_t \
+                hsa_(kernel_dispatch|barrier_and|amd_barrier_value)_packet_t \
+                hsa_(pitched_ptr|dim3)_t \
+                hsa_amd_(agent_)?memory_pool_(info|link_info|global_flag|access)_t \
+                hsa_amd_(segment_t|pointer_info_t|signal_handler)",
+        },
         Binding {
             file: "device-toolchain/src/bindings/nvrtc.rs",
             source: "#include <nvrtc.h>",
@@ -53,8 +117,7 @@ fn all() -> Result<Vec<Binding>> {
                 cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags \
                 cuGraphDestroy cuGraphLaunch cuGraphExecDestroy cuModuleLoadData cuModuleUnload \
                 cuModuleGetFunction cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute \
-                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel \
-                cuLaunchKernelEx",
+                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernelEx",
             others: "CU_MEMHOST(ALLOC|REGISTER)_(PORTABLE|DEVICEMAP) CUmemAttach_flags \
                 CUstream_flags CUevent_flags CUstreamWaitValue_flags CUmemAllocationCompType",
         },

@@ -1,14 +1,18 @@
 //! Maintenance commands, run as `cargo xtask`.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
+mod amd;
 mod bindings;
 mod bundle;
 mod toolchains;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
-use std::path::Path;
-use xshell::Shell;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use xshell::{Shell, cmd};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -17,6 +21,17 @@ enum Task {
     Toolchains,
     /// Packs stripped tests, examples and benchmarks into bundle/, for a GPU node with no Rust
     Bundle,
+    /// Runs a command on AMD's real HIP runtime, over a stand-in for the GPU
+    Amd {
+        /// The GPUs' target
+        #[arg(long, default_value = "gfx942")]
+        target: String,
+        /// How many there are
+        #[arg(long, default_value_t = 1)]
+        gpus: u32,
+        #[arg(required = true, last = true)]
+        command: Vec<OsString>,
+    },
     /// Regenerates the vendors' bindings from their headers
     Bindings {
         /// Fail if the committed files differ, and change nothing
@@ -25,13 +40,27 @@ enum Task {
     },
 }
 
+/// Where Cargo puts what it builds.
+fn target_folder(shell: &Shell) -> Result<PathBuf> {
+    let metadata = cmd!(shell, "cargo metadata --format-version 1 --no-deps").read()?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
+    Ok(metadata["target_directory"].as_str().context("Cargo names no target folder")?.into())
+}
+
 fn main() -> Result<()> {
     let task = Task::parse();
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    shell.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("xtask is not in a workspace")?,
+    );
     match task {
         Task::Toolchains => toolchains::install(&shell),
         Task::Bundle => bundle::pack(&shell),
+        Task::Amd { target, gpus, command } => {
+            let variables = amd::environment(&shell, &target, gpus)?;
+            let error = Command::new(&command[0]).args(&command[1..]).envs(variables).exec();
+            Err(error).with_context(|| format!("cannot run {}", command[0].display()))
+        }
         Task::Bindings { check } => bindings::generate(&shell, check),
     }
 }

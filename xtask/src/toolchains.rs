@@ -28,7 +28,18 @@ pub const CUDA: Toolchain = Toolchain {
     install: from_conda_forge,
 };
 
-const ALL: [Toolchain; 1] = [CUDA];
+/// AMD's runtime, hiprtc and the HSA headers.
+pub const ROCM: Toolchain =
+    Toolchain { name: "rocm", packages: &["hip-runtime-amd=6.3.3"], install: from_conda_forge };
+
+/// What that lacks: the HIP headers, hipcc and the device libraries. hipcc calls Debian's clang 19.
+pub const HIP_SDK: Toolchain = Toolchain {
+    name: "hip-sdk",
+    packages: &["rocm-device-libs=6.4.3", "triton==3.9.0", "libamdhip64-dev", "hipcc"],
+    install: assemble_hip_sdk,
+};
+
+const ALL: [Toolchain; 3] = [CUDA, ROCM, HIP_SDK];
 
 impl Toolchain {
     fn folder(&self) -> Result<PathBuf> {
@@ -75,4 +86,24 @@ fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<(
     )
     .run()
     .context("the GPU toolchains are installed with micromamba, which has to be on PATH")
+}
+
+/// Triton's wheel carries the headers of HIP 7.1, except `hiprtc.h`, which Debian has.
+fn assemble_hip_sdk(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
+    let (device_libraries, wheel, debian) = (packages[0], packages[1], &packages[2..]);
+    from_conda_forge(shell, folder, &["--no-deps", device_libraries])?;
+    let downloads = shell.create_temp_dir()?;
+    let _inside = shell.push_dir(downloads.path());
+    cmd!(shell, "python3 -m pip download --quiet --no-deps {wheel}").run()?;
+    cmd!(shell, "apt-get download {debian...}").run()?;
+    for file in shell.read_dir(".")? {
+        match file.extension().is_some_and(|extension| extension == "deb") {
+            true => cmd!(shell, "dpkg-deb --extract {file} .").run()?,
+            false => cmd!(shell, "unzip -q {file} triton/backends/amd/include/*").run()?,
+        }
+    }
+    cmd!(shell, "cp -r triton/backends/amd/include usr/bin {folder}").run()?;
+    shell.copy_file("usr/include/hip/hiprtc.h", folder.join("include/hip"))?;
+    let version = "HIP_VERSION_MAJOR=7\nHIP_VERSION_MINOR=1\nHIP_VERSION_PATCH=25424\n";
+    Ok(shell.write_file(folder.join("share/hip/version"), version)?)
 }

@@ -138,6 +138,21 @@ pub struct Profiler {
     pub mark: unsafe extern "C" fn(*const c_char),
 }
 
+/// Whether a query of a stream or an event found its work finished.
+pub fn is_ready(query: Outcome<()>) -> Outcome<bool> {
+    /// `hipErrorNotReady` and `CUDA_ERROR_NOT_READY`.
+    const NOT_READY: i32 = 600;
+    query
+        .map(|()| true)
+        .or_else(|failure| if failure.code == Some(NOT_READY) { Ok(false) } else { Err(failure) })
+}
+
+/// The text in a C array, which a NUL ends unless the array is full.
+pub fn text_of(array: &[c_char]) -> String {
+    let bytes: &[u8] = bytemuck::cast_slice(array);
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into()
+}
+
 /// A vendor's number for a priority from 0 up to 1. Its default is 0.
 pub fn priority_level(priority: Option<f64>, least: i32, greatest: i32) -> i32 {
     priority.map_or(0, |share| least + (f64::from(greatest - least) * share).round() as i32)
@@ -252,6 +267,11 @@ impl Transfer {
             width: bytes,
             height: 1,
         }
+    }
+
+    /// Whether it is more than one row, at pitches that the vendors' 2-D copies take.
+    pub fn is_rectangle(&self) -> bool {
+        self.height > 1 && self.source_pitch.max(self.destination_pitch) <= i32::MAX as usize
     }
 
     /// The source and destination of each row.

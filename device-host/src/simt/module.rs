@@ -6,7 +6,7 @@ use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
 use device_toolchain::Image;
 use device_toolchain::discovery::loader_message;
-use device_toolchain::image::HOST_ENTRY_PREFIX;
+use device_toolchain::image::{Facts, HOST_ENTRY_PREFIX};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::c_void;
 use std::fs::{self, File};
@@ -71,7 +71,7 @@ impl Module {
         let library = unsafe { Library::open(Some(&file.path), RTLD_NOW | RTLD_LOCAL) };
         let library = library.map_err(|error| failure(loader_message(&error)))?;
         let mut module = Self { kernels: Vec::new(), library, _file: file };
-        for name in &image.kernels {
+        for Facts { name, .. } in &image.kernels {
             let entry = module.address(&format!("{HOST_ENTRY_PREFIX}{name}"))? as *const Entry;
             // SAFETY: the toolchain gives each kernel an entry of this name.
             module.kernels.push((name.clone(), unsafe {

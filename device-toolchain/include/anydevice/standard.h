@@ -40,8 +40,8 @@ using ptrdiff_t = long;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("0")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #define M_E 2.718281828459045
 #define M_PI 3.141592653589793
 #define M_SQRT2 1.4142135623730951
@@ -127,8 +127,8 @@ struct numeric_limits {
     static constexpr T min() { return is_integer ? lowest() : real(FLT_MIN, DBL_MIN); }
     static constexpr T epsilon() { return real(FLT_EPSILON, DBL_EPSILON); }
     static constexpr T denorm_min() { return real(0x1p-149f, 0x1p-1074); }
-    static constexpr T infinity() { return real(INFINITY, __builtin_huge_val()); }
-    static constexpr T quiet_NaN() { return real(NAN, __builtin_nan("0")); }
+    static constexpr T infinity() { return real(INFINITY, INFINITY); }
+    static constexpr T quiet_NaN() { return real(NAN, NAN); }
 
   private:
     static constexpr T real(float single, double twice) {

@@ -20,7 +20,10 @@
 #include <type_traits>
 #endif
 
-#if defined(__CUDACC__)
+#if defined(__HIP__)
+#define ANYDEVICE_AMD 1
+#include <anydevice/amd.h>
+#elif defined(__CUDACC__)
 #define ANYDEVICE_NVIDIA 1
 #include <anydevice/nvidia.h>
 #else

@@ -1,5 +1,16 @@
 //! The compilers, and the choice among them.
 
+/// Calls a function of a run-time compiler's table. Both vendors' success is zero.
+macro_rules! call {
+    ($compiler:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        match $compiler.functions.$name.map(|function| function($($argument),*)) {
+            Some(0) => Ok(()),
+            status => Err(Error::Unavailable(format!("{} gave {status:?}", stringify!($name)))),
+        }
+    };
+}
+
+mod hiprtc;
 mod host;
 mod nvrtc;
 mod strings;
@@ -8,6 +19,7 @@ use crate::float_environment::Untrapped;
 use crate::unit::Unit;
 use crate::{Error, Image, Program, Result, Target};
 use enum_dispatch::enum_dispatch;
+use hiprtc::Hiprtc;
 use host::HostCompiler;
 use nvrtc::Nvrtc;
 use std::path::PathBuf;
@@ -31,6 +43,7 @@ trait Compile {
 
 #[enum_dispatch(Compile)]
 enum Compiler {
+    Hiprtc,
     Nvrtc,
     HostCompiler,
 }
@@ -39,14 +52,34 @@ enum Compiler {
 pub fn compile(program: &Program, target: &Target, driver: &Driver) -> Result<Image> {
     let _untrapped = Untrapped::enter();
     let unit = Unit::new(program)?;
+    crate::sources::save(&unit);
     let compiler: Compiler = match *target {
-        Target::Nvidia { sm } => Nvrtc::find(sm, driver)?.into(),
+        Target::Amd { .. } => Hiprtc::find(target, driver)?.into(),
+        Target::Nvidia { sm, suffix } => Nvrtc::find(sm, suffix, driver)?.into(),
         Target::Host { warp_size } => HostCompiler::find(warp_size).into(),
     };
     log::debug!("compiling {} for {target} with {}", program.source.name, compiler.name());
     let image = compiler.compile(&unit)?;
-    check_kernels(program, &image.kernels)?;
+    check_kernels(
+        program,
+        &image.kernels.iter().map(|kernel| kernel.name.clone()).collect::<Vec<_>>(),
+    )?;
     Ok(image)
+}
+
+/// The options of hiprtc and of clang.
+fn amd_flags(target: &Target, unit: &Unit) -> Vec<String> {
+    let mut flags = vec![format!("--offload-arch={target}"), "-std=c++17".into(), "-O3".into()];
+    flags.push(format!("-DANYDEVICE_WARP_SIZE={}", target.warp_size()));
+    if unit.program.reproducible {
+        let exact = [
+            "-ffp-contract=off",
+            "-fno-gpu-flush-denormals-to-zero",
+            "-fhip-fp32-correctly-rounded-divide-sqrt",
+        ];
+        flags.extend(exact.map(String::from));
+    }
+    flags
 }
 
 /// Fails if `program` names a kernel that is not among those `found` in its code.

@@ -1,33 +1,23 @@
 //! NVIDIA's run-time compiler.
 
-use super::strings::Strings;
+use super::strings::{Strings, output};
 use super::{Compile, Driver};
-use crate::bindings::nvrtc::{Functions, NVRTC_SUCCESS, nvrtcProgram, nvrtcResult};
+use crate::bindings::nvrtc::{Functions, nvrtcProgram};
 use crate::discovery::{CUDA, Library};
 use crate::unit::{SOURCE, Unit};
 use crate::{Error, Image, Result, Target};
-use std::ffi::c_char;
 use std::ptr;
-
-/// Calls a function of the table, which `find` has seen to be complete.
-macro_rules! call {
-    ($nvrtc:expr, $name:ident($($argument:expr),*)) => {
-        match $nvrtc.functions.$name.map(|function| function($($argument),*)) {
-            Some(NVRTC_SUCCESS) => Ok(()),
-            status => Err(Error::Unavailable(format!("{} gave {status:?}", stringify!($name)))),
-        }
-    };
-}
 
 pub(super) struct Nvrtc {
     functions: Box<Functions>,
     version: (u32, u32),
     sm: u32,
+    suffix: Option<char>,
     driver_version: Option<(u32, u32)>,
 }
 
 impl Nvrtc {
-    pub fn find(sm: u32, driver: &Driver) -> Result<Self> {
+    pub fn find(sm: u32, suffix: Option<char>, driver: &Driver) -> Result<Self> {
         // A driver loads the cubins of its own major version and of earlier ones.
         let newest = driver.version.map_or(13, |(major, _)| major);
         let mut names: Vec<_> = (12..=newest).rev().map(|n| format!("libnvrtc.so.{n}")).collect();
@@ -45,7 +35,8 @@ impl Nvrtc {
             let path = library.path().display();
             return Err(Error::Unavailable(format!("{path} lacks {name}: CUDA 12.4 is needed")));
         }
-        let mut nvrtc = Self { functions, version: (0, 0), sm, driver_version: driver.version };
+        let mut nvrtc =
+            Self { functions, version: (0, 0), sm, suffix, driver_version: driver.version };
         let (mut major, mut minor) = (0, 0);
         // SAFETY: both pointers are to live integers.
         unsafe { call!(nvrtc, nvrtcVersion(&mut major, &mut minor)) }?;
@@ -70,7 +61,11 @@ impl Nvrtc {
     /// # Safety
     /// `program` is live and holds `unit`.
     unsafe fn build(&self, program: nvrtcProgram, unit: &Unit, sm: u32) -> Result<Image> {
-        let mut options = vec![format!("--gpu-architecture=sm_{sm}"), "--std=c++17".into()];
+        let suffix = self.suffix.filter(|_| sm == self.sm);
+        let mut options = vec![
+            format!("--gpu-architecture={}", Target::Nvidia { sm, suffix }),
+            "--std=c++17".into(),
+        ];
         options.push("--device-as-default-execution-space".into());
         if unit.program.reproducible {
             let exact = ["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"];
@@ -83,11 +78,10 @@ impl Nvrtc {
             if call!(self, nvrtcCompileProgram(program, options.count(), options.as_ptr())).is_err()
             {
                 let log = output(program, table.nvrtcGetProgramLogSize, table.nvrtcGetProgramLog);
-                let log = String::from_utf8_lossy(&log);
-                return Err(unit.rejected(&self.name(), log.trim_end_matches('\0')));
+                return Err(unit.rejected(&self.name(), &String::from_utf8_lossy(&log)));
             }
             let cubin = output(program, table.nvrtcGetCUBINSize, table.nvrtcGetCUBIN);
-            let mut image = Image::parse(Target::Nvidia { sm }, cubin)?;
+            let mut image = Image::parse(Target::Nvidia { sm, suffix }, cubin)?;
             if sm != self.sm {
                 // The GPU is newer than this compiler, so the driver has to finish the job.
                 image.bytes = output(program, table.nvrtcGetPTXSize, table.nvrtcGetPTX);
@@ -149,28 +143,6 @@ fn choose_target(
         }
         _ => Ok(best),
     }
-}
-
-/// One of a program's outputs, or nothing if it has none.
-///
-/// # Safety
-/// `program` is live, and `size` gives the size of what `read` writes.
-unsafe fn output(
-    program: nvrtcProgram,
-    size: Option<unsafe extern "C" fn(nvrtcProgram, *mut usize) -> nvrtcResult>,
-    read: Option<unsafe extern "C" fn(nvrtcProgram, *mut c_char) -> nvrtcResult>,
-) -> Vec<u8> {
-    let (mut bytes, mut length) = (Vec::new(), 0);
-    if let Some((size, read)) = size.zip(read) {
-        // SAFETY: `bytes` is given the length that `read` fills.
-        unsafe {
-            if size(program, &mut length) == NVRTC_SUCCESS && length > 0 {
-                bytes.resize(length, 0);
-                read(program, bytes.as_mut_ptr().cast());
-            }
-        }
-    }
-    bytes
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! Arrays of C strings, as run-time compilers take them.
+//! Strings and bytes, as run-time compilers take and give them.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, c_char, c_int, c_uint};
 
 pub(super) struct Strings {
     _owned: Vec<CString>,
@@ -26,4 +26,26 @@ impl Strings {
     pub fn as_ptr(&self) -> *const *const c_char {
         self.pointers.as_ptr()
     }
+}
+
+/// One of a program's outputs, or nothing if it has none.
+///
+/// # Safety
+/// `program` is live, and `size` gives the size of what `read` writes.
+pub(super) unsafe fn output<P: Copy>(
+    program: P,
+    size: Option<unsafe extern "C" fn(P, *mut usize) -> c_uint>,
+    read: Option<unsafe extern "C" fn(P, *mut c_char) -> c_uint>,
+) -> Vec<u8> {
+    let (mut bytes, mut length) = (Vec::new(), 0);
+    if let Some((size, read)) = size.zip(read) {
+        // SAFETY: `bytes` is given the length that `read` fills.
+        unsafe {
+            if size(program, &mut length) == 0 && length > 0 {
+                bytes.resize(length, 0);
+                read(program, bytes.as_mut_ptr().cast());
+            }
+        }
+    }
+    bytes
 }

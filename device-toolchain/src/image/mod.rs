@@ -1,8 +1,11 @@
 //! Compiled code, and what can be read from it without a device.
 
+mod amd;
+mod nvidia;
+
 use crate::{Result, Target};
 use object::read::elf::{ElfFile64, ElfSymbol64};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
 
 pub(crate) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 pub(crate) type Symbol<'a, 'b> = ElfSymbol64<'a, 'b, LittleEndian>;
@@ -14,10 +17,31 @@ pub struct Image {
     pub target: Target,
     /// What the platform's loader takes.
     pub bytes: Vec<u8>,
-    /// The names of its kernels.
-    pub kernels: Vec<String>,
+    /// Its kernels.
+    pub kernels: Vec<Facts>,
     /// Its `__device__` and `__constant__` variables.
     pub globals: Vec<Global>,
+}
+
+/// What an image says of a kernel. What its platform's images do not say is zero.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// Its name.
+    pub name: String,
+    /// Where it expects its arguments.
+    pub slots: Vec<Slot>,
+    /// The registers of each thread.
+    pub registers: usize,
+    /// The registers that did not fit.
+    pub spills: usize,
+    /// The bytes of each thread's stack and spills.
+    pub local_bytes: usize,
+    /// The bytes of its `__shared__` variables.
+    pub shared_bytes: usize,
+    /// The largest block that it can run in.
+    pub max_threads: usize,
+    /// The threads of a warp.
+    pub warp_size: usize,
 }
 
 /// A variable that lives as long as its module.
@@ -71,30 +95,30 @@ impl Slot {
 /// The prefix of the symbol that describes a kernel in a host image.
 pub const HOST_ENTRY_PREFIX: &str = "anydevice_entry_";
 
-/// The bit of a cubin symbol's `st_other` that marks a kernel.
-const CUBIN_ENTRY: u8 = 0x10;
+/// The prefix of the symbol whose name ends in the hash of an image's program.
+pub const PROGRAM_PREFIX: &str = "anydevice_program_";
 
 impl Image {
     /// Reads an ELF file that was compiled for `target`.
     pub fn parse(target: Target, bytes: Vec<u8>) -> Result<Self> {
         let elf = Elf::parse(&*bytes)?;
-        let (mut kernels, mut globals) = (Vec::new(), Vec::new());
+        let mut kernels = match target {
+            Target::Amd { .. } => amd::kernels(&elf)?,
+            Target::Nvidia { .. } => nvidia::kernels(&elf)?,
+            Target::Host { .. } => {
+                let names = elf
+                    .symbols()
+                    .filter_map(|symbol| symbol.name().ok()?.strip_prefix(HOST_ENTRY_PREFIX));
+                names.map(|name| Facts { name: name.into(), ..Facts::default() }).collect()
+            }
+        };
+        kernels.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut globals = Vec::new();
         for symbol in elf.symbols() {
-            let name = symbol.name()?;
-            let kernel = match target {
-                Target::Nvidia { .. } => {
-                    let is_entry = symbol.elf_symbol().st_other.0 & CUBIN_ENTRY != 0;
-                    (is_entry && symbol.kind() == SymbolKind::Text).then_some(name)
-                }
-                Target::Host { .. } => name.strip_prefix(HOST_ENTRY_PREFIX),
-            };
-            if let Some(kernel) = kernel {
-                kernels.push(kernel.to_owned());
-            } else if is_variable(&elf, &symbol, &target)? {
-                globals.push(Global { name: name.to_owned(), bytes: symbol.size() as usize });
+            if is_variable(&elf, &symbol, &target)? {
+                globals.push(Global { name: symbol.name()?.into(), bytes: symbol.size() as usize });
             }
         }
-        kernels.sort();
         Ok(Self { target, bytes, kernels, globals })
     }
 }
@@ -105,7 +129,16 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
     };
     let section = elf.section_by_index(index)?;
     let (name, home) = (symbol.name()?, section.name()?);
+    if name.starts_with(PROGRAM_PREFIX) {
+        return Ok(false);
+    }
     Ok(match target {
+        // Constants that only the code can see are local. Kernel descriptors end in `.kd`.
+        Target::Amd { .. } => {
+            (matches!(home, ".data" | ".bss") || (home == ".rodata" && symbol.is_global()))
+                && !name.ends_with(".kd")
+                && !name.starts_with("__")
+        }
         // The strings of `printf` and `assert` are kept among the variables.
         Target::Nvidia { .. } => {
             (home.starts_with(".nv.global") || home == ".nv.constant3")

@@ -1,0 +1,104 @@
+//! The loaded runtime, and how it is called.
+
+use crate::bindings::hip::*;
+use device_api::ErrorKind;
+use device_api::contract::{Description, Failure, Outcome};
+use device_toolchain::Driver;
+use std::ffi::CStr;
+use std::sync::OnceLock;
+
+/// Calls a function of the runtime that needs no current device.
+macro_rules! ask {
+    ($hip:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $hip.check(stringify!($name), match $hip.functions.$name {
+            Some(function) => function($($argument),*),
+            None => crate::bindings::hip::hipErrorNotSupported,
+        })
+    };
+}
+
+/// Calls a function of the runtime with a GPU as the current device.
+macro_rules! call {
+    ($gpu:expr, $name:ident $arguments:tt) => {
+        match $gpu.enter() {
+            Ok(_current) => ask!($gpu.hip, $name $arguments),
+            Err(failure) => Err(failure),
+        }
+    };
+}
+
+/// `libamdhip64`, initialised.
+pub(crate) struct Hip {
+    pub functions: Functions,
+    pub driver: Driver,
+}
+
+impl Hip {
+    #[inline]
+    pub fn check(&self, call: &str, status: hipError_t) -> Outcome<()> {
+        if status == hipSuccess { Ok(()) } else { Err(self.failure(call, status)) }
+    }
+
+    #[cold]
+    #[allow(non_upper_case_globals, reason = "the names are HIP's")]
+    fn failure(&self, call: &str, status: hipError_t) -> Failure {
+        let kind = match status {
+            hipErrorOutOfMemory => ErrorKind::OutOfMemory,
+            hipErrorNotSupported => ErrorKind::Unsupported,
+            // From a launch, this only means that the runtime refused its shape.
+            hipErrorLaunchFailure if call == "hipModuleLaunchKernel" => ErrorKind::Driver,
+            hipErrorIllegalAddress
+            | hipErrorLaunchFailure
+            | hipErrorLaunchTimeOut
+            | hipErrorAssert
+            | hipErrorECCNotCorrectable => ErrorKind::Fault,
+            _ => ErrorKind::Driver,
+        };
+        // SAFETY: neither takes a pointer, and the text is a static string.
+        let meaning = unsafe {
+            // The runtime would keep the error for the application's next check.
+            self.functions.hipGetLastError.map(|clear| clear());
+            self.functions
+                .hipGetErrorString
+                .map_or(c"", |describe| CStr::from_ptr(describe(status)))
+        };
+        Failure::from_driver(kind, call, status as i32, &meaning.to_string_lossy())
+    }
+}
+
+/// An open GPU.
+pub(crate) struct Gpu {
+    pub hip: &'static Hip,
+    pub device: i32,
+    pub description: Description,
+    /// The address of a pool of our own, since the default pool's settings are the application's.
+    pub pool: OnceLock<usize>,
+}
+
+/// Puts back the device that the application had selected on this thread, if it was another.
+pub(crate) struct Current(&'static Hip, Option<i32>);
+
+impl Gpu {
+    #[inline]
+    pub fn enter(&self) -> Outcome<Current> {
+        let mut previous = 0;
+        // SAFETY: the pointer is to a live integer.
+        unsafe { ask!(self.hip, hipGetDevice(&mut previous)) }?;
+        if previous == self.device {
+            return Ok(Current(self.hip, None));
+        }
+        // SAFETY: the runtime has counted this device.
+        unsafe { ask!(self.hip, hipSetDevice(self.device)) }
+            .map(|()| Current(self.hip, Some(previous)))
+    }
+}
+
+impl Drop for Current {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(previous) = self.1 {
+            // SAFETY: this device was current a moment ago.
+            let _ = unsafe { ask!(self.0, hipSetDevice(previous)) };
+        }
+    }
+}

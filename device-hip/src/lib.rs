@@ -1,0 +1,18 @@
+//! The back end for AMD GPUs: the HIP runtime, loaded at run time.
+//!
+//! This crate is internal to `anydevice` and may change in any release.
+
+#[macro_use]
+mod internals;
+
+mod auxiliary;
+mod bindings;
+mod control;
+mod copy;
+mod events;
+mod graphs;
+mod kernels;
+mod memory;
+mod streams;
+
+pub use control::discover;

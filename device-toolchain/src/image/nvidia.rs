@@ -1,0 +1,48 @@
+//! What a cubin says of its kernels.
+
+use super::{Elf, Facts};
+use crate::Result;
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+/// The bit of a symbol's `st_other` that marks a kernel.
+const ENTRY: u8 = 0x10;
+
+/// The format of a `.nv.info` record that has a length. All others take four bytes.
+const SIZED: u8 = 4;
+const STACK_SIZE: u8 = 0x12;
+const REGISTER_COUNT: u8 = 0x2f;
+
+/// The value of a `.nv.info` record that holds a symbol's index and a number.
+fn attribute(mut info: &[u8], wanted: u8, symbol: usize) -> Option<usize> {
+    while let Some((&[format, attribute, low, high], rest)) = info.split_first_chunk() {
+        let len = if format == SIZED { u16::from_le_bytes([low, high]) } else { 0 };
+        let (payload, rest) = rest.split_at_checked(len.into())?;
+        if attribute == wanted
+            && let Some(value) = payload.strip_prefix(&(symbol as u32).to_le_bytes())
+        {
+            return Some(u32::from_le_bytes(value.try_into().ok()?) as usize);
+        }
+        info = rest;
+    }
+    None
+}
+
+pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
+    let info = elf.section_by_name(".nv.info").map_or(Ok(&[][..]), |section| section.data())?;
+    let entries = elf.symbols().filter(|symbol| {
+        symbol.elf_symbol().st_other.0 & ENTRY != 0 && symbol.kind() == SymbolKind::Text
+    });
+    entries
+        .map(|symbol| {
+            let (name, index) = (symbol.name()?, symbol.index().0);
+            let shared = elf.section_by_name(&format!(".nv.shared.{name}"));
+            Ok(Facts {
+                name: name.to_owned(),
+                registers: attribute(info, REGISTER_COUNT, index).unwrap_or(0),
+                local_bytes: attribute(info, STACK_SIZE, index).unwrap_or(0),
+                shared_bytes: shared.map_or(0, |section| section.size() as usize),
+                ..Facts::default()
+            })
+        })
+        .collect()
+}

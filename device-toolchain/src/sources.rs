@@ -1,0 +1,28 @@
+//! Saves what the compilers are given, for a debugger or for a look at what went wrong.
+
+use crate::settings;
+use crate::unit::Unit;
+use std::path::Path;
+use std::{fs, io};
+
+/// Writes `unit` into a folder named by its hash, if `ANYDEVICE_SAVE_SOURCES` asks for that.
+pub(crate) fn save(unit: &Unit) {
+    if let Some(root) = settings::path("ANYDEVICE_SAVE_SOURCES")
+        && let Err(error) = write(unit, &root)
+    {
+        log::warn!("ANYDEVICE_SAVE_SOURCES: cannot write to {}: {error}", root.display());
+    }
+}
+
+fn write(unit: &Unit, root: &Path) -> io::Result<()> {
+    let folder = root.join(&unit.hash);
+    if folder.exists() {
+        return Ok(());
+    }
+    fs::create_dir_all(root)?;
+    let draft = tempfile::tempdir_in(root)?;
+    unit.write(draft.path())?;
+    // Another process may have been faster.
+    fs::rename(draft.path(), &folder)
+        .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })
+}
