@@ -4,19 +4,24 @@ mod platforms;
 mod selector;
 
 pub use bytemuck::{self, Pod, Zeroable};
-pub use device_algorithms::{Accumulator, Array, Combine, Float, Number, Reduction};
+pub use device_algorithms::{
+    Accumulator, Array, Batch, Combine, Debugging, ExactSum, Float, Mismatches, NonFinite, Number,
+    Reduction, Tolerance,
+};
 pub use device_api::{
     Allocation, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In, Kernel,
     KernelResources, Launch, MemoryKind, MemoryUsage, Module, Out, Priority, ProfilerRange,
-    ReadGuard, Result, Rows, Side, Signal, Stream, View, ViewMut, WriteGuard,
+    ReadGuard, Result, Rows, Side, Signal, Stream, Table, TableMut, View, ViewMut, WriteGuard,
 };
 pub use device_toolchain::{Platform, Program};
 pub use selector::{Choice, Selector};
 
 /// What most programs use, the algorithms' methods included.
 pub mod prelude {
-    pub use crate::{Array as _, Reduction as _};
-    pub use crate::{Buffer, Combine, Device, Graph, In, Kernel, Launch, Out, Program, Stream};
+    pub use crate::{Array as _, Batch as _, Debugging as _, Reduction as _};
+    pub use crate::{
+        Buffer, Combine, Device, Graph, In, Kernel, Launch, Out, Program, Stream, Table, TableMut,
+    };
 }
 
 /// Opens the device that the environment chooses, as [`Selector`] describes.

@@ -1,8 +1,7 @@
 // Operations on each element of an array.
 #include "piece.h"
 
-// Sets y[i] to change(x[i], y[i]). A thread takes one aligned piece of y, and loads whose values
-// `change` ignores are dropped by the compiler.
+// Sets y[i] to change(x[i], y[i]). A thread takes one aligned piece of y.
 template <class Change>
 __device__ __forceinline__ void update(const Element* x, Element* y, size_t len, Change change) {
     constexpr int size = Piece<Element>::size;
@@ -12,12 +11,7 @@ __device__ __forceinline__ void update(const Element* x, Element* y, size_t len,
         // For a first piece that begins before y, this wraps around.
         const size_t first = start - lead;
         if (start >= lead && first + size <= len) {
-            const Piece<Element> from = load(x + first, misalignment(x) == lead);
-            Piece<Element> to = load_aligned(y + first);
-#pragma unroll
-            for (int i = 0; i < size; i++)
-                to.at[i] = change(from.at[i], to.at[i]);
-            store_aligned(y + first, to);
+            store_aligned(y + first, map(load(x + first), load_aligned(y + first), change));
         } else {
             for (size_t i = first; i != first + size; i++)
                 if (i < len)

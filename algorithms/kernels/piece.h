@@ -32,7 +32,9 @@ __device__ __forceinline__ unsigned misalignment(const T* address) {
 
 // Compilers move a piece of words in one instruction, but not always a piece of bytes.
 template <class T>
-using Moved = Piece<std::conditional_t<sizeof(T) == 1, uint32_t, T>>;
+using Word = std::conditional_t<sizeof(T) == 1, uint32_t, T>;
+template <class T>
+using Moved = Piece<Word<T>>;
 
 template <class T>
 __device__ __forceinline__ Piece<T> load_aligned(const T* address) {
@@ -45,15 +47,48 @@ __device__ __forceinline__ void store_aligned(T* address, const Piece<T>& piece)
     *reinterpret_cast<Moved<T>*>(address) = bit_cast<Moved<T>>(piece);
 }
 
+// Moves a piece at any address: at once if it is aligned, or else by words, or else by elements.
 template <class T>
-__device__ __forceinline__ Piece<T> load(const T* address, bool is_aligned) {
-    if (is_aligned)
+__device__ __forceinline__ Piece<T> load(const T* address) {
+    if (misalignment(address) == 0)
         return load_aligned(address);
+    if (sizeof(T) > 1 || misalignment(address) % 4 == 0) {
+        Moved<T> words;
+#pragma unroll
+        for (int i = 0; i < words.size; i++)
+            words.at[i] = reinterpret_cast<const Word<T>*>(address)[i];
+        return bit_cast<Piece<T>>(words);
+    }
     Piece<T> piece;
 #pragma unroll
     for (int i = 0; i < piece.size; i++)
         piece.at[i] = address[i];
     return piece;
+}
+
+template <class T>
+__device__ __forceinline__ void store(T* address, const Piece<T>& piece) {
+    if (misalignment(address) == 0) {
+        store_aligned(address, piece);
+    } else if (sizeof(T) > 1 || misalignment(address) % 4 == 0) {
+        const Moved<T> words = bit_cast<Moved<T>>(piece);
+#pragma unroll
+        for (int i = 0; i < words.size; i++)
+            reinterpret_cast<Word<T>*>(address)[i] = words.at[i];
+    } else {
+#pragma unroll
+        for (int i = 0; i < piece.size; i++)
+            address[i] = piece.at[i];
+    }
+}
+
+// Loads whose values `change` ignores are dropped by the compiler.
+template <class T, class Change>
+__device__ __forceinline__ Piece<T> map(const Piece<T>& xs, Piece<T> ys, Change change) {
+#pragma unroll
+    for (int i = 0; i < ys.size; i++)
+        ys.at[i] = change(xs.at[i], ys.at[i]);
+    return ys;
 }
 
 template <class T>

@@ -3,8 +3,8 @@
 // A grid reduces the elements to one partial result for each block, and a second launch of one block
 // folds those. A grid of one block finishes by itself.
 //
-// An operation has a `State`, an `identity()`, `term(x, y, index)` to make a state of an element,
-// and `combine(a, b)`.
+// An operation has a `State`, an `identity()`, `add(state, x, y, index)`, which a thread calls
+// with rising indices, and `combine(a, b)`. Each element and each state is taken in exactly once.
 #pragma once
 #include "piece.h"
 
@@ -75,8 +75,11 @@ __device__ __forceinline__ State reduce_block(const Operation& operation, State 
         for (int other = 32; other < REDUCE_THREADS; other += 32)
             state = operation.combine(state, states[threadIdx.x + other]);
 #pragma unroll
-        for (unsigned distance = 16; distance > 0; distance /= 2)
-            state = operation.combine(state, shuffle_down(state, distance));
+        for (unsigned distance = 16; distance > 0; distance /= 2) {
+            const State other = shuffle_down(state, distance);
+            if (threadIdx.x < distance)
+                state = operation.combine(state, other);
+        }
     }
     return state;
 }
@@ -87,13 +90,13 @@ template <class Operation, class Finish>
 __device__ __forceinline__ void reduce(const Operation& operation, const Element* x, const Element* y,
                                        size_t len, void* scratch, Finish finish) {
     using State = typename Operation::State;
-    static_assert(sizeof(State) * REDUCE_BLOCKS <= SCRATCH_BYTES);
+    static_assert(sizeof(State) * REDUCE_BLOCKS <= SCRATCH_BYTES - 1024);
     State* const partials = static_cast<State*>(scratch);
     State state = operation.identity();
     await_predecessor();
     if (x != nullptr) {
         for_own_elements(x, y, len, [&](Element x, Element y, size_t index) {
-            state = operation.combine(state, operation.term(x, y, index));
+            state = operation.add(state, x, y, index);
         });
     } else {
         constexpr int most = (REDUCE_BLOCKS + REDUCE_THREADS - 1) / REDUCE_THREADS;
@@ -149,11 +152,13 @@ __device__ __forceinline__ T value_of(Unsigned<T> rank) {
         return bit_cast<T>(Rank(std::is_signed_v<T> ? rank ^ sign : rank));
 }
 
-// The highest rank so far, and the first index that has it.
+// The highest rank so far, and the first index that has it. If no rank is above 0, that is index 0.
 struct Best {
     uint64_t rank, index;
 
-    static __device__ __forceinline__ Best none() { return {0, ~uint64_t(0)}; }
+    __device__ __forceinline__ Best or_later(uint64_t later_rank, uint64_t later_index) const {
+        return {later_rank > rank ? later_rank : rank, later_rank > rank ? later_index : index};
+    }
     static __device__ __forceinline__ Best better(Best a, Best b) {
         const bool is_b = b.rank > a.rank || (b.rank == a.rank && b.index < a.index);
         return {is_b ? b.rank : a.rank, is_b ? b.index : a.index};

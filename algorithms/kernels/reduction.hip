@@ -11,7 +11,7 @@ struct Sum {
     using State = T;
     using Result = T;
     static __device__ T identity() { return 0; }
-    static __device__ T term(Element x, Element, size_t) { return x; }
+    static __device__ T add(T sum, Element x, Element, size_t) { return plus(sum, T(x)); }
     static __device__ T combine(T a, T b) { return plus(a, b); }
     static __device__ T resume(T earlier) { return earlier; }
     static __device__ T result(T state) { return canonical(state); }
@@ -19,7 +19,7 @@ struct Sum {
 
 template <class T>
 struct Dot : Sum<T> {
-    static __device__ T term(Element x, Element y, size_t) { return times(T(x), T(y)); }
+    static __device__ T add(T sum, Element x, Element y, size_t) { return plus(sum, times(T(x), T(y))); }
 };
 
 // Compares ranks, which for the minimum are reversed. NaN has the highest.
@@ -35,7 +35,7 @@ struct Extreme {
         else
             return 0;
     }
-    static __device__ State term(Element x, Element, size_t) { return resume(x); }
+    static __device__ State add(State state, Element x, Element, size_t) { return combine(state, resume(x)); }
     static __device__ State combine(State a, State b) { return a < b ? b : a; }
     static __device__ State resume(T value) {
         return value != value ? ~State(0) : IsMax ? rank_of(value) : ~rank_of(value);
@@ -53,7 +53,7 @@ template <class T>
 struct MaxAbs : Max<T> {
     using State = Unsigned<T>;
     static __device__ State identity() { return 0; }
-    static __device__ State term(Element x, Element, size_t) { return resume(x); }
+    static __device__ State add(State state, Element x, Element, size_t) { return Max<T>::combine(state, resume(x)); }
     static __device__ State resume(T value) { return bit_cast<State>(value) & State(~State(0)) >> 1; }
     static __device__ T result(State state) { return canonical(bit_cast<T>(state)); }
 };
@@ -62,8 +62,8 @@ template <class Order>
 struct Position {
     using State = Best;
     using Result = uint64_t;
-    static __device__ Best identity() { return Best::none(); }
-    static __device__ Best term(Element x, Element, size_t index) { return {Order::resume(x), index}; }
+    static __device__ Best identity() { return {}; }
+    static __device__ Best add(Best best, Element x, Element, size_t index) { return best.or_later(Order::resume(x), index); }
     static __device__ Best combine(Best a, Best b) { return Best::better(a, b); }
     // An index alone says nothing of its value, so the launcher never asks for this.
     static __device__ Best resume(uint64_t) { return identity(); }

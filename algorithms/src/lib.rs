@@ -4,7 +4,10 @@
 //! This crate is internal to `anydevice` and may change in any release.
 
 mod array;
+mod batch;
+mod debugging;
 mod elements;
+mod exact;
 pub mod programs;
 pub mod raw;
 mod reduction;
@@ -12,5 +15,8 @@ mod submit;
 mod tuning;
 
 pub use array::Array;
+pub use batch::Batch;
+pub use debugging::{Debugging, Mismatches, NonFinite, Tolerance};
 pub use elements::{Accumulator, Float, Number};
+pub use exact::ExactSum;
 pub use reduction::{Combine, Reduction};

@@ -62,6 +62,9 @@ impl Type {
 #[allow(missing_docs, reason = "each is the file of that name")]
 pub enum Family {
     Array,
+    Batch,
+    Debugging,
+    Exact,
     Reduction,
 }
 
@@ -72,29 +75,42 @@ macro_rules! file {
 }
 
 impl Family {
-    const ALL: [Self; 2] = [Self::Array, Self::Reduction];
+    const ALL: [Self; 5] =
+        [Self::Array, Self::Batch, Self::Debugging, Self::Exact, Self::Reduction];
 
     /// Every program that is built in.
     pub fn all() -> impl Iterator<Item = (Self, Type)> {
         let pairs =
             Self::ALL.into_iter().flat_map(|family| Type::ALL.map(|element| (family, element)));
-        pairs.filter(|&(family, element)| family.stand_in(element) == element)
+        pairs.filter(|&(family, element)| {
+            family.stand_in(element) == element && (family != Self::Exact || element.is_float())
+        })
     }
 
     /// The type whose program serves `element`.
     pub fn stand_in(self, element: Type) -> Type {
         match self {
-            Self::Array => element.signless(),
-            Self::Reduction => element,
+            Self::Array | Self::Batch => element.signless(),
+            _ => element,
         }
     }
 
     /// Its program for one type.
     pub fn program(self, element: Type) -> Program {
-        let (is_float, has_wide) = (element.is_float(), element.wide() != element);
+        let (is_float, is_byte, has_wide) =
+            (element.is_float(), element.bytes() == 1, element.wide() != element);
         let only = |condition: bool, names| if condition { names } else { "" };
         let ((name, source), kernels) = match self {
             Self::Array => (file!("array.hip"), vec!["fill scale axpy progression"]),
+            Self::Batch => (
+                file!("batch.hip"),
+                vec!["batch_fill batch_accumulate", only(is_byte, "batch_copy batch_touch")],
+            ),
+            Self::Debugging => (
+                file!("debugging.hip"),
+                vec!["compare checksum", only(is_float, "find_non_finite")],
+            ),
+            Self::Exact => (file!("exact.hip"), vec!["exact_sum"]),
             Self::Reduction => (
                 file!("reduction.hip"),
                 vec![
@@ -111,6 +127,7 @@ impl Family {
             .reproducible()
             .define("ELEMENT", element.in_cpp())
             .define("IS_FLOAT", u8::from(is_float))
+            .define("IS_BYTE", u8::from(is_byte))
             .define("HAS_WIDE", u8::from(has_wide));
         for (name, text) in [file!("piece.h"), file!("reduce.h")] {
             program = program.header(name, text);

@@ -1,6 +1,7 @@
 //! Reductions of an array to one value.
 
 use crate::elements::{Accumulator, Float, Number, Sealed};
+use crate::exact::ExactResult;
 use crate::raw::{self, Outlet, Reduce};
 use crate::submit::{check_len, elements, run, scratch};
 use bytemuck::Pod;
@@ -52,6 +53,14 @@ pub trait Reduction: Sealed {
         result: impl Destination<'a, A>,
     ) -> Result<()>;
 
+    /// The sum with no rounding error: as an [`ExactSum`](crate::ExactSum), or rounded once to the
+    /// nearest `f32` or `f64`. No overflow on the way affects it.
+    fn exact_sum<'a, T: Float, A: ExactResult>(
+        &self,
+        x: impl Into<View<'a, T>>,
+        result: impl Destination<'a, A>,
+    ) -> Result<()>;
+
     /// The sum of `x[i] * y[i]`. Each product is rounded before it is added.
     fn dot<'a, T: Number, A: Accumulator<T>>(
         &self,
@@ -97,7 +106,7 @@ pub trait Reduction: Sealed {
 }
 
 /// The place of a result, and whether it is combined with.
-pub(crate) fn resolve<'a, T: Pod>(result: impl Destination<'a, T>) -> (Span<'a>, bool) {
+fn resolve<'a, T: Pod>(result: impl Destination<'a, T>) -> (Span<'a>, bool) {
     let (view, combines) = result.resolve();
     (Span::written(view), combines)
 }
@@ -121,6 +130,28 @@ fn reduce<'a, T: Number, A: Number>(
 }
 
 impl Reduction for Stream {
+    fn exact_sum<'a, T: Float, A: ExactResult>(
+        &self,
+        x: impl Into<View<'a, T>>,
+        result: impl Destination<'a, A>,
+    ) -> Result<()> {
+        let (name, x) = ("exact_sum", Span::read(x));
+        let ((result, combines), scratch) = (resolve(result), scratch(self, name)?);
+        let plan = |operation| {
+            check_len(operation, "the result", result.len, 1)?;
+            raw::exact_sum(
+                operation,
+                elements::<T>(x),
+                A::FORM,
+                result.address,
+                combines,
+                scratch.address,
+            )
+        };
+        // SAFETY: the plan reads `x`, and writes the scratch and one result.
+        unsafe { run(self, name, &[x.used, result.used, scratch.used], plan) }
+    }
+
     fn sum<'a, T: Number, A: Accumulator<T>>(
         &self,
         x: impl Into<View<'a, T>>,

@@ -6,7 +6,12 @@ use anydevice::prelude::*;
 use anydevice::{Accumulator, Float, View, ViewMut};
 use anyhow::{Result, ensure};
 
-fn reduce<T: Float + Accumulator<T>>(stream: &Stream, kind: i32, x: View<T>, result: ViewMut<T>) -> anydevice::Result<()> {
+fn reduce<T: Float + Accumulator<T>>(
+    stream: &Stream,
+    kind: i32,
+    x: View<T>,
+    result: ViewMut<T>,
+) -> anydevice::Result<()> {
     match kind {
         0 => stream.sum(x, result),
         1 => stream.min(x, result),
@@ -14,11 +19,22 @@ fn reduce<T: Float + Accumulator<T>>(stream: &Stream, kind: i32, x: View<T>, res
     }
 }
 
-fn run_type<T: Float + Accumulator<T> + Into<f64>>(stream: &Stream, peers: &Peers, from: fn(f64) -> T) -> Result<()> {
+fn run_type<T: Float + Accumulator<T> + Into<f64>>(
+    stream: &Stream,
+    peers: &Peers,
+    from: fn(f64) -> T,
+) -> Result<()> {
     let (name, size) = (std::any::type_name::<T>(), size_of::<T>());
-    let compare = |what: &str, bar| Comparison::new(format!("{name} {what}"), (size == 8).then_some(bar));
-    let mut reductions = ["sum", "min", "max"].map(|what| compare(&format!("{what} / CUB"), (1.15, 1.0)));
-    let (mut scale, mut fill) = (compare("scale / cuBLAS", (1.1, 1.03)), compare("fill / cudaMemset", (1.1, 1.0)));
+    let compare =
+        |what: &str, bar| Comparison::new(format!("{name} {what}"), (size == 8).then_some(bar));
+    let mut reductions =
+        ["sum", "min", "max"].map(|what| compare(&format!("{what} / CUB"), (1.15, 1.0)));
+    let (mut scale, mut fill) =
+        (compare("scale / cuBLAS", (1.1, 1.03)), compare("fill / cudaMemset", (1.1, 1.0)));
+    let mut exact = [
+        compare("exact sum / CUB's sum", (0.85, 0.85)),
+        Comparison::new(format!("{name} exact sum, smaller or over 200 binades / CUB's sum"), None),
+    ];
     for bits in [10, 16, 20, 24, 27] {
         let (len, bytes) = (1usize << bits, size << bits);
         let repeat = Repeat::new(bytes);
@@ -31,13 +47,40 @@ fn run_type<T: Float + Accumulator<T> + Into<f64>>(stream: &Stream, peers: &Peer
         for ((kind, comparison), expected) in (0..).zip(&mut reductions).zip(expected) {
             reduce(stream, kind, x.slice(..len)?, results.slice_mut(..1)?)?;
             peers.reduce(stream, kind, x.slice(..len)?, results.slice_mut(1..2)?)?;
-            let tolerance = if kind > 0 { 0.0 } else { len as f64 * if size == 8 { 1e-14 } else { 1e-7 } };
+            let tolerance =
+                if kind > 0 { 0.0 } else { len as f64 * if size == 8 { 1e-14 } else { 1e-7 } };
             for found in stream.download(results.slice(..2)?)? {
-                ensure!((found.into() - expected).abs() <= tolerance, "reduction {kind} of {case} is wrong");
+                ensure!(
+                    (found.into() - expected).abs() <= tolerance,
+                    "reduction {kind} of {case} is wrong"
+                );
             }
-            let ours = repeat.time(stream, |s, set| reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?))?;
-            let peer = repeat.time(stream, |s, set| peers.reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?))?;
+            let ours = repeat.time(stream, |s, set| {
+                reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?)
+            })?;
+            let peer = repeat.time(stream, |s, set| {
+                peers.reduce(s, kind, x.slice(part(set))?, results.slice_mut(set..=set)?)
+            })?;
             comparison.add(case.clone(), ours, peer, bytes);
+            if kind == 0 {
+                let mut sums = stream.device().alloc::<f64>(64)?;
+                let mut time = |x: &Buffer<T>| {
+                    repeat.time(stream, |s, set| {
+                        s.exact_sum(x.slice(part(set))?, sums.slice_mut(set..=set)?)
+                    })
+                };
+                if bits == 24 {
+                    let (wide, _) = random(stream, x.len(), |value| {
+                        from(value * (value * 1e6 % 100.0).exp2())
+                    })?;
+                    exact[1].add(format!("{case} wide"), time(&wide)?, peer, bytes);
+                }
+                exact[usize::from(bits < 24)].add(case.clone(), time(&x)?, peer, bytes);
+                ensure!(
+                    (stream.download(&sums)?[0] - expected).abs() <= len as f64 * 1e-14,
+                    "the exact sum of {case} is wrong"
+                );
+            }
         }
 
         let last = |x: &Buffer<T>| anyhow::Ok(stream.download(x.slice(len - 1..len)?)?[0].into());
@@ -55,7 +98,7 @@ fn run_type<T: Float + Accumulator<T> + Into<f64>>(stream: &Stream, peers: &Peer
         let peer = repeat.time(stream, |s, set| peers.memset(s, x.slice_mut(part(set))?))?;
         fill.add(case, ours, peer, bytes);
     }
-    reductions.iter().chain([&scale, &fill]).for_each(Comparison::print);
+    reductions.iter().chain(&exact).chain([&scale, &fill]).for_each(Comparison::print);
     Ok(())
 }
 

@@ -38,7 +38,9 @@ pub fn run(stream: &Stream) -> Result<()> {
     let (a, b, c) = (stream.upload(&[1.0])?, stream.upload(&[2.0])?, stream.upload(&[3.0])?);
     let mut sum = device.alloc(1)?;
     // SAFETY: one thread reads and writes one value of each.
-    let add = |stream: &Stream, sum: &mut Buffer<f32>| unsafe { stream.launch(&kernel, Launch::new([1], [1]), (&a, &b, &c, sum)) };
+    let add = |stream: &Stream, sum: &mut Buffer<f32>| unsafe {
+        stream.launch(&kernel, Launch::new([1], [1]), (&a, &b, &c, sum))
+    };
 
     // With a second stream, cudarc tracks its buffers too.
     let context = CudaContext::new(device.info().index())?;
@@ -46,10 +48,13 @@ pub fn run(stream: &Stream) -> Result<()> {
     let ptx = cudarc::nvrtc::compile_ptx(SOURCE)?;
     let text = CString::new(ptx.to_src())?;
     let function = context.load_module(ptx)?.load_function("add")?;
-    let (inputs, mut output) = ([(); 3].map(|()| theirs.alloc_zeros::<f32>(1).unwrap()), theirs.alloc_zeros::<f32>(1)?);
-    let one_thread = LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
+    let (inputs, mut output) =
+        ([(); 3].map(|()| theirs.alloc_zeros::<f32>(1).unwrap()), theirs.alloc_zeros::<f32>(1)?);
+    let one_thread =
+        LaunchConfig { grid_dim: (1, 1, 1), block_dim: (1, 1, 1), shared_mem_bytes: 0 };
 
-    let (native, mut bare_module, mut bare, mut pointer) = (stream.native().cast(), ptr::null_mut(), ptr::null_mut(), 0);
+    let (native, mut bare_module, mut bare, mut pointer) =
+        (stream.native().cast(), ptr::null_mut(), ptr::null_mut(), 0);
     let (mut captured, mut instance) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the kernel gets four pointers to one float of its own, and every handle is live.
     unsafe {
@@ -57,26 +62,56 @@ pub fn run(stream: &Stream) -> Result<()> {
         sys::cuModuleGetFunction(&mut bare, bare_module, c"add".as_ptr()).result()?;
         sys::cuMemAlloc_v2(&mut pointer, 4).result()?;
         let mut arguments = [(&raw mut pointer).cast::<c_void>(); 4];
-        let mut launch_bare = || Ok(sys::cuLaunchKernel(bare, 1, 1, 1, 1, 1, 1, 0, native, arguments.as_mut_ptr(), ptr::null_mut()).result()?);
+        let mut launch_bare = || {
+            Ok(sys::cuLaunchKernel(
+                bare,
+                1,
+                1,
+                1,
+                1,
+                1,
+                1,
+                0,
+                native,
+                arguments.as_mut_ptr(),
+                ptr::null_mut(),
+            )
+            .result()?)
+        };
         let mut launch_cudarc = || {
             let mut builder = theirs.launch_builder(&function);
-            builder.arg(&inputs[0]).arg(&inputs[1]).arg(&inputs[2]).arg(&mut output).launch(one_thread)?;
+            builder
+                .arg(&inputs[0])
+                .arg(&inputs[1])
+                .arg(&inputs[2])
+                .arg(&mut output)
+                .launch(one_thread)?;
             Ok(())
         };
-        let launches = race([&mut || Ok(add(stream, &mut sum)?), &mut launch_bare, &mut launch_cudarc])?;
+        let launches =
+            race([&mut || Ok(add(stream, &mut sum)?), &mut launch_bare, &mut launch_cudarc])?;
 
-        sys::cuStreamBeginCapture_v2(native, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED).result()?;
+        sys::cuStreamBeginCapture_v2(
+            native,
+            sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED,
+        )
+        .result()?;
         launch_bare()?;
         sys::cuStreamEndCapture(native, &mut captured).result()?;
         sys::cuGraphInstantiateWithFlags(&mut instance, captured, 0).result()?;
         let few = device.record(|stream| add(stream, &mut sum))?;
-        let others = (0..996).map(|_| device.alloc::<f32>(1)).collect::<anydevice::Result<Vec<_>>>()?;
+        let others =
+            (0..996).map(|_| device.alloc::<f32>(1)).collect::<anydevice::Result<Vec<_>>>()?;
         let many = device.record(|stream| {
             others.iter().try_for_each(|other| stream.lend(other, |_, _| ()))?;
             add(stream, &mut sum)
         })?;
         let mut replay_bare = || Ok(sys::cuGraphLaunch(instance, native).result()?);
-        let replays = race([&mut || Ok(stream.replay(&few)?), &mut || Ok(stream.replay(&many)?), &mut replay_bare])?;
+        let replays = race([
+            &mut || Ok(stream.replay(&few)?),
+            &mut || Ok(stream.replay(&many)?),
+            &mut replay_bare,
+        ])?;
         ensure!(stream.download(&sum)? == [(3 * ROUNDS * CALLS * 6) as f32], "a launch is missing");
 
         for (title, bar, ours, peer) in [

@@ -19,9 +19,15 @@ pub fn run(stream: &Stream) -> Result<()> {
     // A corner has b = 2, and its neighbours b = 1.
     ensure!(stream.download(&solver.residuals)?[..2] == [2.0, 0.75], "the residuals are wrong");
     ensure!(stream.download(solver.x[0].slice(..1)?)?[0] > 0.9, "x is wrong");
-    let (bytes, sweep) = (matrix.bytes_per_sweep(), time_replay(stream, &solver.batch)? / BATCH as f64);
+    let (bytes, sweep) =
+        (matrix.bytes_per_sweep(), time_replay(stream, &solver.batch)? / BATCH as f64);
     let mut comparison = Comparison::new("Jacobi sweep / cudaMemcpy", Some((0.85, 0.85)));
-    comparison.add("4096 x 4096".into(), sweep, copy_time(stream, &Peers::load(stream)?, bytes)?, bytes);
+    comparison.add(
+        "4096 x 4096".into(),
+        sweep,
+        copy_time(stream, &Peers::load(stream)?, bytes)?,
+        bytes,
+    );
     comparison.print();
     Ok(())
 }

@@ -2,7 +2,9 @@
 #![allow(clippy::print_stdout)]
 
 mod arrays;
+mod batches;
 mod enqueue;
+mod host;
 mod jacobi;
 mod peers;
 mod timing;
@@ -14,16 +16,20 @@ use clap::{Parser, ValueEnum};
 enum Group {
     /// Reductions, scale and fill, against CUB, cuBLAS and cudaMemset
     Arrays,
+    /// Operations over pointer tables, against cudaMemcpy, cudaMemset and CUB
+    Batches,
     /// A sweep of the Jacobi example, against a copy
     Jacobi,
     /// The host's time to enqueue, against the bare driver and cudarc
     Enqueue,
+    /// The host platform, against plain parallel Rust
+    Host,
 }
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. All of these need an NVIDIA GPU
-    #[arg(default_values = ["arrays", "jacobi", "enqueue"])]
+    /// What to time. All but `host` need an NVIDIA GPU
+    #[arg(default_values = ["arrays", "batches", "jacobi", "enqueue"])]
     groups: Vec<Group>,
 }
 
@@ -33,6 +39,8 @@ fn main() -> Result<()> {
     println!("{}", stream.device().info());
     options.groups.iter().try_for_each(|group| match group {
         Group::Arrays => arrays::run(&stream),
+        Group::Batches => batches::run(&stream),
+        Group::Host => host::run(),
         Group::Jacobi => jacobi::run(&stream),
         Group::Enqueue => enqueue::run(&stream),
     })

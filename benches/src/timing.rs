@@ -38,9 +38,15 @@ impl Repeat {
     }
 
     /// The microseconds of one `call`, which is told its set.
-    pub fn time(self, stream: &Stream, mut call: impl FnMut(&Stream, usize) -> Result<()>) -> Result<f64> {
+    pub fn time(
+        self,
+        stream: &Stream,
+        mut call: impl FnMut(&Stream, usize) -> Result<()>,
+    ) -> Result<f64> {
         let calls = self.sets.max(8);
-        let graph = stream.device().record(|stream| (0..calls).try_for_each(|i| call(stream, i % self.sets)))?;
+        let graph = stream
+            .device()
+            .record(|stream| (0..calls).try_for_each(|i| call(stream, i % self.sets)))?;
         Ok(time_replay(stream, &graph)? / calls as f64)
     }
 
@@ -51,7 +57,11 @@ impl Repeat {
 }
 
 /// `len` random values from -1 to 1, and the first million of them, which the rest repeat.
-pub fn random<T: Pod>(stream: &Stream, len: usize, convert: impl Fn(f64) -> T) -> Result<(Buffer<T>, Vec<T>)> {
+pub fn random<T: Pod>(
+    stream: &Stream,
+    len: usize,
+    convert: impl Fn(f64) -> T,
+) -> Result<(Buffer<T>, Vec<T>)> {
     let mut rng = fastrand::Rng::with_seed(1);
     let values: Vec<T> = (0..len.min(1_000_003)).map(|_| convert(2.0 * rng.f64() - 1.0)).collect();
     let (first, mut all) = (stream.upload(&values)?, stream.device().alloc(len)?);
@@ -81,9 +91,16 @@ impl Comparison {
     }
 
     pub fn print(&self) {
-        println!("\n{}\n{:>20} {:>9} {:>9} {:>7} {:>6}", self.title, "case", "ours us", "peer us", "ratio", "GB/s");
+        println!(
+            "\n{}\n{:>20} {:>9} {:>9} {:>7} {:>6}",
+            self.title, "case", "ours us", "peer us", "ratio", "GB/s"
+        );
         for (case, ours, peer, bytes) in &self.rows {
-            println!("{case:>20} {ours:9.2} {peer:9.2} {:7.3} {:6.0}", peer / ours, *bytes as f64 / ours / 1e3);
+            println!(
+                "{case:>20} {ours:9.2} {peer:9.2} {:7.3} {:6.0}",
+                peer / ours,
+                *bytes as f64 / ours / 1e3
+            );
         }
         let ratios = || self.rows.iter().map(|(_, ours, peer, _)| peer / ours);
         let mean = (ratios().map(f64::ln).sum::<f64>() / self.rows.len() as f64).exp();
@@ -101,5 +118,7 @@ pub fn copy_time(stream: &Stream, peers: &Peers, bytes: usize) -> Result<f64> {
     let (repeat, len) = (Repeat::new(bytes), bytes / 8);
     let (from, _) = random(stream, repeat.sets * len, |value| value as f32)?;
     let (mut to, part) = (stream.device().alloc(from.len())?, |set| set * len..(set + 1) * len);
-    repeat.time(stream, |stream, set| peers.copy(stream, from.slice(part(set))?, to.slice_mut(part(set))?))
+    repeat.time(stream, |stream, set| {
+        peers.copy(stream, from.slice(part(set))?, to.slice_mut(part(set))?)
+    })
 }

@@ -1,13 +1,18 @@
 //! What the project's other crates need of the safe handles, and users must not depend on.
 
 pub use crate::auxiliary::own_program;
+pub use crate::tables::{Layout, check_strided, strided_table};
 pub use crate::tracking::{Access, LoadBuiltins, Options, Use};
 
 use crate::contract::{Backend, Description, Failure, Outcome, Placement, StreamHandle};
 use crate::raw::Operation;
 use crate::tracking::{Core, Work};
-use crate::{Device, DeviceInfo, Error, Feature, Result, Stream, View, ViewMut, process, raw};
+use crate::{
+    Device, DeviceInfo, Error, Feature, Result, Stream, Table, TableMut, View, ViewMut, process,
+    raw,
+};
 use bytemuck::Pod;
+use std::sync::Arc;
 
 /// Call before any driver is touched. Fails in a forked child and in a host function.
 pub fn begin_discovery() -> Outcome<()> {
@@ -98,4 +103,14 @@ pub fn scratch<'a>(stream: &'a Stream, operation: Operation, bytes: usize) -> Re
         }
     };
     Ok(Span::written(ViewMut::new(View::from(buffer))))
+}
+
+/// A table without its element type.
+pub fn layout<T>(table: &Table<T>) -> &Arc<Layout> {
+    &table.layout
+}
+
+/// A table that [`strided_table`] has built on a span that is written.
+pub fn into_mut<T>(table: Table<T>) -> TableMut<T> {
+    TableMut(table)
 }

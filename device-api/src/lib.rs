@@ -26,6 +26,7 @@ mod process;
 pub mod raw;
 mod signals;
 mod streams;
+mod tables;
 mod tracking;
 
 pub use auxiliary::ProfilerRange;
@@ -41,3 +42,4 @@ pub use memory::{
 };
 pub use signals::Signal;
 pub use streams::{Priority, Stream};
+pub use tables::{Table, TableMut};

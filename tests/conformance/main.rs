@@ -4,9 +4,12 @@
 mod support;
 
 mod array;
+mod batch;
 mod calls;
 mod control;
 mod copies;
+mod debugging;
+mod exact;
 mod failures;
 mod graphs;
 mod host_functions;

@@ -17,7 +17,7 @@ fn plan<'a>(
     }
     let pieces = (y.address % PIECE_BYTES + y.len * y.element.bytes()).div_ceil(PIECE_BYTES);
     let kernel = kernel(operation, Family::Array, y.element, name)?;
-    let arguments = [y.address as u64, y.len as u64, operands[0], operands[1]];
+    let arguments: [&[u64]; 2] = [&[y.address as u64, y.len as u64], &operands];
     Ok(Plan::default().then(kernel, pieces.div_ceil(ARRAY_THREADS), ARRAY_THREADS, &arguments))
 }
 

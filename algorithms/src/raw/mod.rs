@@ -3,11 +3,17 @@
 //! A launcher loads its kernels, which may block, and returns a [`Plan`], which never does.
 
 mod array;
+mod batch;
+mod debugging;
+mod exact;
 mod reduction;
 
 pub use crate::programs::Type;
 pub use crate::tuning::SCRATCH_BYTES;
 pub use array::*;
+pub use batch::*;
+pub use debugging::*;
+pub use exact::*;
 pub use reduction::*;
 
 use crate::programs::Family;
@@ -18,8 +24,8 @@ use device_api::{Launch, Result};
 /// The most blocks of a grid. Beyond that, threads loop.
 const MAX_BLOCKS: usize = 1 << 21;
 
-/// A kernel's arguments, each in the low bytes of a cell.
-type Cells = [u64; 10];
+/// A kernel's arguments. A number is in the low bytes of one cell, and a struct takes several.
+type Cells = [u64; 12];
 
 /// Elements on the device.
 #[derive(Clone, Copy, Debug)]
@@ -32,10 +38,10 @@ pub struct Elements {
     pub len: usize,
 }
 
-/// Up to two launches, ready to be enqueued.
+/// Up to three launches, ready to be enqueued.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
-pub struct Plan<'a>([Option<(&'a Kernel, Launch, Cells)>; 2]);
+pub struct Plan<'a>([Option<(&'a Kernel, Launch, Cells)>; 3]);
 
 impl<'a> Plan<'a> {
     /// Adds a launch.
@@ -44,12 +50,15 @@ impl<'a> Plan<'a> {
         kernel: &'a Kernel,
         blocks: usize,
         threads: usize,
-        arguments: &[u64],
+        arguments: &[&[u64]],
     ) -> Self {
         let mut cells = Cells::default();
-        cells[..arguments.len()].copy_from_slice(arguments);
+        cells
+            .iter_mut()
+            .zip(arguments.iter().copied().flatten())
+            .for_each(|(cell, value)| *cell = *value);
         let launch = Launch::new([blocks.min(MAX_BLOCKS)], [threads]);
-        self.0[usize::from(self.0[0].is_some())] = Some((kernel, launch, cells));
+        self.0[self.0.iter().flatten().count()] = Some((kernel, launch, cells));
         self
     }
 
@@ -60,7 +69,11 @@ impl<'a> Plan<'a> {
     /// nothing else uses them in a conflicting way until the work has finished.
     pub unsafe fn enqueue(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
         self.0.iter().flatten().try_for_each(|(kernel, launch, cells)| {
-            let arguments = cells.each_ref().map(|cell| std::ptr::from_ref(cell).cast());
+            let (mut arguments, mut rest) = ([std::ptr::null(); 12], &cells[..]);
+            for (argument, slot) in arguments.iter_mut().zip(&kernel.function.slots) {
+                *argument = rest.as_ptr().cast();
+                rest = &rest[slot.bytes.div_ceil(8)..];
+            }
             // SAFETY: the launcher gave the kernel's arguments, and the caller vouches for the memory.
             unsafe { operation.launch(stream, kernel, launch, &arguments) }
         })
@@ -80,7 +93,12 @@ fn kernel<'a>(
     element: Type,
     name: &str,
 ) -> Result<&'a Kernel> {
-    let found = load(operation, family, element)?.iter().find(|kernel| kernel.name == name);
+    let kernels = if family == Family::Exact && !element.is_float() {
+        &[]
+    } else {
+        load(operation, family, element)?
+    };
+    let found = kernels.iter().find(|kernel| kernel.name == name);
     found.ok_or_else(|| operation.invalid(format!("there is no {name} of {element:?}")))
 }
 

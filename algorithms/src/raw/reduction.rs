@@ -36,23 +36,32 @@ pub struct Outlet {
     pub combines: bool,
 }
 
-/// The launches of a kernel that calls `reduce` of `reduce.h`, and takes `x`, `len`, `scratch` and `rest`.
+pub(super) fn blocks(x: Elements) -> usize {
+    let tile = REDUCE_THREADS * REDUCE_PIECES * PIECE_BYTES / x.element.bytes();
+    x.len.div_ceil(tile).clamp(1, REDUCE_BLOCKS)
+}
+
+/// Adds the launches of a kernel that calls `reduce` of `reduce.h`. It takes `x`, its length,
+/// `scratch` and `rest`.
 pub(super) fn two_passes<'a>(
+    plan: Plan<'a>,
     kernel: &'a Kernel,
     x: Elements,
     scratch: usize,
     rest: &[u64],
 ) -> Plan<'a> {
-    let tile = REDUCE_THREADS * REDUCE_PIECES * PIECE_BYTES / x.element.bytes();
-    let blocks = x.len.div_ceil(tile).clamp(1, REDUCE_BLOCKS);
     let pass = |plan: Plan<'a>, blocks, address: usize, len: usize| {
-        let mut arguments = super::Cells::default();
-        arguments[..3].copy_from_slice(&[address, len, scratch].map(|value| value as u64));
-        arguments[3..][..rest.len()].copy_from_slice(rest);
-        plan.then(kernel, blocks, REDUCE_THREADS, &arguments)
+        plan.then(
+            kernel,
+            blocks,
+            REDUCE_THREADS,
+            &[&[address, len, scratch].map(|value| value as u64), rest],
+        )
     };
-    let plan = pass(Plan::default(), blocks, x.address, x.len);
-    if blocks == 1 { plan } else { pass(plan, 1, 0, blocks) }
+    match blocks(x) {
+        1 => pass(plan, 1, x.address, x.len),
+        blocks => pass(pass(plan, blocks, x.address, x.len), 1, 0, blocks),
+    }
 }
 
 /// Reduces `x`, with [`SCRATCH_BYTES`](super::SCRATCH_BYTES) at `scratch` to work in.
@@ -83,7 +92,20 @@ pub fn reduce(
             return Err(operation.invalid(format!("this cannot reduce {from:?} into {to:?}")));
         }
     };
+    if x.len == 0 && matches!(reduce, Reduce::ArgMin | Reduce::ArgMax) {
+        return super::fill(
+            operation,
+            Elements { element: Type::U64, address: result.address, len: 1 },
+            u64::MAX,
+        );
+    }
     let y = if let Reduce::Dot(y) = reduce { y } else { x.address };
     let kernel = kernel(operation, Family::Reduction, x.element, name)?;
-    Ok(two_passes(kernel, x, scratch, &[y as u64, result.address as u64, result.combines.into()]))
+    Ok(two_passes(
+        Plan::default(),
+        kernel,
+        x,
+        scratch,
+        &[y as u64, result.address as u64, result.combines.into()],
+    ))
 }

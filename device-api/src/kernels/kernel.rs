@@ -62,7 +62,7 @@ impl Stream {
     ///
     /// # Safety
     /// With these arguments and this shape, the kernel stays within its buffers and its shared
-    /// memory, writes only through `Out` parameters and to its module's variables, and has no race
+    /// memory, writes only through `Out` and to `TableMut`'s entries, and to its module's variables, and has no race
     /// among its own threads.
     #[inline]
     pub unsafe fn launch<'a, S>(

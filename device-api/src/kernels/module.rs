@@ -38,7 +38,7 @@ impl Device {
 impl Module {
     /// Looks up a kernel that the program names, and checks that its parameters are `S`.
     ///
-    /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out) and `Pod` types. Their
+    /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out), tables and `Pod` types. Their
     /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and
     /// integers apart, and refuses `In` for a pointer that is not `const`.
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {

@@ -2,7 +2,7 @@
 
 use crate::operands::for_tuples;
 use crate::tracking::{Access, Use};
-use crate::{Buffer, View, ViewMut};
+use crate::{Buffer, Table, TableMut, View, ViewMut};
 use bytemuck::Pod;
 use device_toolchain::image::{Class, Slot};
 use std::any::TypeId;
@@ -18,7 +18,7 @@ pub struct In<T>(PhantomData<T>);
 #[derive(Debug)]
 pub struct Out<T>(PhantomData<T>);
 
-/// [`In`], [`Out`], or any `Pod` type, which is passed by value.
+/// [`In`], [`Out`], [`Table`], [`TableMut`], or any `Pod` type, which is passed by value.
 pub trait Parameter {
     /// Its size, alignment and class.
     fn layout() -> (usize, usize, Class);
@@ -40,16 +40,21 @@ impl<T: Pod> Parameter for T {
     }
 }
 
-impl<T: Pod> Parameter for In<T> {
-    fn layout() -> (usize, usize, Class) {
-        (size_of::<usize>(), align_of::<usize>(), Class::ConstPointer)
-    }
+macro_rules! pointer_parameter {
+    ($($parameter:ident => $class:ident,)*) => {$(
+        impl<T: Pod> Parameter for $parameter<T> {
+            fn layout() -> (usize, usize, Class) {
+                (size_of::<usize>(), align_of::<usize>(), Class::$class)
+            }
+        }
+    )*};
 }
 
-impl<T: Pod> Parameter for Out<T> {
-    fn layout() -> (usize, usize, Class) {
-        (size_of::<usize>(), align_of::<usize>(), Class::MutPointer)
-    }
+pointer_parameter! {
+    In => ConstPointer,
+    Out => MutPointer,
+    Table => ConstPointer,
+    TableMut => MutPointer,
 }
 
 /// A value that can be passed for the parameter `P`.
@@ -93,6 +98,25 @@ pointer_argument! {
     View<'a, T> => In, Read;
     &'a mut Buffer<T> => Out, Write;
     ViewMut<'a, T> => Out, Write;
+}
+
+macro_rules! table_argument {
+    ($($type:ty => $parameter:ident, $used:ident;)*) => {$(
+        impl<'a, T: Pod> Argument<'a, $parameter<T>> for $type {
+            type Value = usize;
+
+            fn bind(self) -> (usize, Use<'a>) {
+                let table: &'a Table<T> = self;
+                (table.layout.pointers, table.layout.$used())
+            }
+        }
+    )*};
+}
+
+table_argument! {
+    &'a Table<T> => Table, read;
+    &'a TableMut<T> => Table, read;
+    &'a mut TableMut<T> => TableMut, written;
 }
 
 /// A tuple of up to 16 [`Parameter`]s.

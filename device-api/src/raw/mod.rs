@@ -7,6 +7,7 @@
 mod kernels;
 mod memory;
 
+pub use crate::tables::Extents;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
 
 use crate::contract::{Backend, Description, Failure, Outcome, StreamHandle, Transfer};

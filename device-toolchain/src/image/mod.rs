@@ -139,11 +139,12 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
                 && !name.ends_with(".kd")
                 && !name.starts_with("__")
         }
-        // The strings of `printf` and `assert` are kept among the variables.
+        // The strings of `printf` and `assert`, and the constants of `std`, are among the variables.
         Target::Nvidia { .. } => {
             (home.starts_with(".nv.global") || home == ".nv.constant3")
                 && !name.starts_with(['$', '.'])
                 && !name.starts_with("__unnamed")
+                && !name.contains("anydevice_std")
         }
         Target::Host { .. } => {
             matches!(section.kind(), SectionKind::Data | SectionKind::UninitializedData)
