@@ -13,7 +13,7 @@ pub use device_api::{
     KernelResources, Launch, MemoryKind, MemoryUsage, Module, Out, Priority, ProfilerRange,
     ReadGuard, Result, Rows, Side, Signal, Stream, Table, TableMut, View, ViewMut, WriteGuard,
 };
-pub use device_toolchain::{Platform, Program};
+pub use device_toolchain::{Platform, Program, include_program};
 pub use selector::{Choice, Selector};
 
 /// What most programs use, the algorithms' methods included.

@@ -4,9 +4,10 @@ use crate::{Device, DeviceInfo, ErrorKind, Platform, Result, platforms};
 use device_api::contract::{Failure, Outcome, Runtime};
 use device_api::internals::{self, Options};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::settings;
+use device_toolchain::{Cache, settings};
 use parking_lot::Mutex;
 use std::fmt;
+use std::path::PathBuf;
 
 /// Where launchers put a process's rank on its node. Slurm's is last, since the others run under it.
 const LOCAL_RANKS: &[&str] = &[
@@ -26,6 +27,7 @@ const LOCAL_RANKS: &[&str] = &[
 /// | [`device`](Self::device) | `ANYDEVICE_DEVICE` | the launcher's node-local rank modulo the device count, else 0 |
 /// | [`host_warp`](Self::host_warp) | `ANYDEVICE_HOST_WARP` | 32 |
 /// | [`pools`](Self::pools) | `ANYDEVICE_POOLS` | `on` |
+/// | [`cache`](Self::cache) | `ANYDEVICE_CACHE`: a folder, or `off` | a private folder in `TMPDIR` or `/tmp` |
 ///
 /// A job never falls back to the CPU unnoticed. It is an error if a named platform has no device,
 /// if a driver is installed but broken, or if a mask such as `CUDA_VISIBLE_DEVICES` names a device
@@ -45,6 +47,7 @@ pub struct Selector {
     device: Option<usize>,
     host_warp: Option<u32>,
     pools: Option<bool>,
+    cache: Option<Cache>,
 }
 
 /// The device that a [`Selector`] comes to, and why. It displays as one line.
@@ -99,6 +102,11 @@ impl Selector {
     /// Says whether [`Stream::alloc`](crate::Stream::alloc) may use the vendor's memory pool.
     pub fn pools(self, allowed: bool) -> Self {
         Self { pools: Some(allowed), ..self }
+    }
+
+    /// Names the folder that compiled kernels are kept in, or none. Only this user may write to it.
+    pub fn cache(self, folder: Option<PathBuf>) -> Self {
+        Self { cache: Some(Cache(folder)), ..self }
     }
 
     /// Tells which device [`open`](Self::open) would open, and why.
@@ -162,7 +170,7 @@ impl Selector {
                 settings::parsed(&["ANYDEVICE_POOLS"], settings::switch)?.is_none_or(|(_, on)| on)
             }
         };
-        Ok(Options { pools })
+        Ok(Options { pools, cache: self.cache.clone().unwrap_or_else(Cache::from_environment) })
     }
 
     fn runtime(&self) -> Outcome<(&'static dyn Runtime, Platform, String)> {

@@ -2,18 +2,21 @@
 
 mod support;
 
-use device_algorithms::programs::Family;
-use device_toolchain::{Driver, Error, Image, Program, compile};
+use device_algorithms::programs::{self, Family};
+use device_toolchain::{Cache, Image, Program, Request, Target};
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::process::Command;
-use support::{Test, finish, program};
+use support::{Test, finish, linked_program, program};
 
 fn build(program: &Program, target: &str) -> device_toolchain::Result<Image> {
-    compile(program, &target.parse().unwrap(), &Driver::default())
+    // A change discards the embedded images.
+    let program = program.clone().define("AT_RUN_TIME", 1);
+    Request { cache: Cache::from_environment(), ..Request::new(target.parse().unwrap()) }
+        .image(&program)
 }
 
 fn builtins() -> impl Iterator<Item = (Option<Family>, Program)> {
-    let algorithms = Family::all().map(|(family, element)| (Some(family), family.program(element)));
+    let algorithms = programs::all().map(|((family, _), program)| (Some(family), program()));
     algorithms.chain([(None, device_api::internals::own_program())])
 }
 
@@ -89,7 +92,7 @@ fn the_check_for_contraction_sees_it_in_a_program_that_allows_it() -> Test {
 fn a_target_that_a_compiler_does_not_know_is_an_error_and_no_crash() {
     for target in ["gfx950", "gfx1100:xnack-", "gfx900:sramecc+", "gfx1fff", "sm_50"] {
         let error = build(&device_api::internals::own_program(), target).unwrap_err();
-        assert!(matches!(&error, Error::Unavailable(text) if text.contains(target)), "{error}");
+        assert!(error.to_string().contains(target.trim_start_matches("sm_")), "{error}");
     }
 }
 
@@ -132,5 +135,104 @@ fn the_conformance_kernels_compile_for_both_vendors_with_only_their_own_variable
 fn a_gpu_newer_than_nvrtc_gets_ptx() -> Test {
     let image = build(&device_api::internals::own_program(), "sm_250")?;
     assert!(String::from_utf8_lossy(&image.bytes).contains(".entry wait_word"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn two_sources_link_for_both_vendors_through_hipcc_and_at_run_time() -> Test {
+    for (target, is_ahead_of_time) in
+        [("sm_90", true), ("sm_90", false), ("gfx942", true), ("gfx942", false)]
+    {
+        let request = Request { is_ahead_of_time, ..Request::new(target.parse().unwrap()) };
+        assert_eq!(request.compiler()?.ends_with("hipcc"), is_ahead_of_time);
+        let image = request.image(&linked_program())?;
+        assert_eq!(
+            image.kernels.iter().map(|kernel| &kernel.name).collect::<Vec<_>>(),
+            ["answer", "second"]
+        );
+        assert_eq!(image.globals.iter().map(|global| &global.name).collect::<Vec<_>>(), ["calls"]);
+        assert!(
+            object::File::parse(&*image.bytes)?.section_by_name(".debug_line").is_some(),
+            "{target}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn offline_compilers_take_the_whole_header_and_no_flag_reaches_their_shell() -> Test {
+    let source =
+        concat!(include_str!("conformance/standard.hip"), include_str!("conformance/simt.hip"));
+    for target in ["sm_90a", "gfx90a:xnack-"] {
+        let request = Request { is_ahead_of_time: true, ..Request::new(target.parse().unwrap()) };
+        let odd =
+            program("it's $(odd) ü.hip", source).define("TEXT", "\"a `b` $(c)\"").reproducible();
+        assert_eq!(request.image(&odd)?.kernels.len(), 8);
+        let error =
+            request.image(&odd.flag(request.target.platform(), "-DX=$(touch x)")).unwrap_err();
+        assert!(error.to_string().contains("through a shell"), "{error}");
+    }
+    Ok(())
+}
+
+/// Parses `image` with seeded damage. Any result will do, but a panic will not.
+fn parse_damaged(image: &Image) {
+    let (mut rng, mut refused) = (fastrand::Rng::with_seed(11), 0);
+    for _ in 0..3000 {
+        let mut bytes = image.bytes.clone();
+        for _ in 0..rng.usize(1..40) {
+            let index = rng.usize(..bytes.len());
+            bytes[index] = [0, 0xff, rng.u8(..)][rng.usize(..3)];
+        }
+        bytes.truncate(if rng.u8(..8) == 0 { rng.usize(..bytes.len()) } else { usize::MAX });
+        refused += usize::from(Image::parse(image.target.clone(), bytes).is_err());
+    }
+    assert!((100..3000).contains(&refused), "{refused}");
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn damaged_gpu_images_never_panic() -> Test {
+    for target in ["sm_90", "gfx942"] {
+        parse_damaged(&build(&device_api::internals::own_program(), target)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn damaged_host_images_and_target_lists_never_panic() -> Test {
+    parse_damaged(
+        &Request::new(Target::Host { warp_size: 32 })
+            .image(&device_api::internals::own_program())?,
+    );
+    let pieces = [
+        "gfx",
+        "sm_",
+        "9",
+        "0",
+        "a",
+        "f",
+        ".",
+        ":",
+        "xnack",
+        "sramecc",
+        "+",
+        "-",
+        "-real",
+        ",",
+        " ",
+        "é",
+        "host",
+        "99999999999",
+    ];
+    let mut rng = fastrand::Rng::with_seed(12);
+    for _ in 0..50_000 {
+        let text: String = (0..rng.usize(..8)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        for target in Target::parse_list(&text).unwrap_or_default() {
+            assert_eq!(target.to_string().parse(), Ok(target));
+        }
+    }
     Ok(())
 }

@@ -15,6 +15,7 @@ export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/lo
 run_test() {
   local skips=(--skip two_devices) status=0
   [[ $ANYDEVICE_PLATFORM == nvidia ]] || skips+=(--skip nvidia)
+  ./anydevice selftest || status=1
   for program in tests/*; do
     "$program" --include-ignored "${skips[@]}" "$@" || status=1
   done
@@ -34,7 +35,7 @@ run_sanitize() {
 }
 
 run_bench() {
-  bin/benchmarks "$@"
+  ./benchmarks "$@"
 }
 
 case ${1:-all} in

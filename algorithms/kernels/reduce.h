@@ -17,7 +17,8 @@ __device__ __forceinline__ void for_own_elements(const Element* x, const Element
     constexpr size_t row = REDUCE_THREADS * size, tile = REDUCE_PIECES * row;
     const bool is_aligned = misalignment(x) == 0 && misalignment(y) == 0;
     size_t first = blockIdx.x * tile + threadIdx.x * size;
-    if (is_aligned) {
+    // So many bytes in flight would not fit the registers.
+    if (is_aligned && size <= 4) {
         for (; first + (tile - row) + size <= len; first += gridDim.x * tile) {
             Piece<Element> xs[REDUCE_PIECES], ys[REDUCE_PIECES];
 #pragma unroll
@@ -34,17 +35,16 @@ __device__ __forceinline__ void for_own_elements(const Element* x, const Element
     }
     for (; first < len; first += gridDim.x * tile) {
         for (size_t start = first; start < first + tile && start < len; start += row) {
-            Element xs[size], ys[size];
+            if (start + size <= len) {
+                const Piece<Element> xs = load(x + start), ys = load(y + start);
 #pragma unroll
-            for (int i = 0; i < size; i++) {
-                const size_t index = start + i < len ? start + i : start;
-                xs[i] = x[index];
-                ys[i] = y[index];
+                for (int i = 0; i < size; i++)
+                    visit(xs.at[i], ys.at[i], start + i);
+            } else {
+#pragma unroll 1
+                for (size_t i = start; i < start + size && i < len; i++)
+                    visit(x[i], y[i], i);
             }
-#pragma unroll
-            for (int i = 0; i < size; i++)
-                if (start + i < len)
-                    visit(xs[i], ys[i], start + i);
         }
     }
 }

@@ -8,6 +8,7 @@ mod batch;
 mod debugging;
 mod elements;
 mod exact;
+mod families;
 pub mod programs;
 pub mod raw;
 mod reduction;

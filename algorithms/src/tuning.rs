@@ -29,6 +29,7 @@ pub const BATCH_FILL_PIECES: usize = 4;
 pub const SCRATCH_BYTES: usize = 64 << 10;
 
 /// All of them, as the kernels' macros.
+#[allow(dead_code, reason = "the build script uses it")]
 pub const MACROS: &[(&str, usize)] = &[
     ("ARRAY_THREADS", ARRAY_THREADS),
     ("BATCH_THREADS", BATCH_THREADS),

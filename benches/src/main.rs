@@ -7,6 +7,7 @@ mod enqueue;
 mod host;
 mod jacobi;
 mod peers;
+mod startup;
 mod timing;
 
 use anyhow::Result;
@@ -22,6 +23,8 @@ enum Group {
     Jacobi,
     /// The host's time to enqueue, against the bare driver and cudarc
     Enqueue,
+    /// The time to a first result, beyond the driver's own start-up
+    Startup,
     /// The host platform, against plain parallel Rust
     Host,
 }
@@ -29,17 +32,21 @@ enum Group {
 #[derive(Parser)]
 struct Options {
     /// What to time. All but `host` need an NVIDIA GPU
-    #[arg(default_values = ["arrays", "batches", "jacobi", "enqueue"])]
+    #[arg(default_values = ["arrays", "batches", "jacobi", "enqueue", "startup"])]
     groups: Vec<Group>,
 }
 
 fn main() -> Result<()> {
+    if let Ok(source) = std::env::var(startup::CHILD) {
+        return startup::child(&source);
+    }
     let options = Options::parse();
     let stream = anydevice::open()?.stream()?;
     println!("{}", stream.device().info());
     options.groups.iter().try_for_each(|group| match group {
         Group::Arrays => arrays::run(&stream),
         Group::Batches => batches::run(&stream),
+        Group::Startup => startup::run(),
         Group::Host => host::run(),
         Group::Jacobi => jacobi::run(&stream),
         Group::Enqueue => enqueue::run(&stream),

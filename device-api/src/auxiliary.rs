@@ -11,9 +11,7 @@ use std::marker::PhantomData;
 
 /// The program of `auxiliary.hip`.
 pub fn own_program() -> Program {
-    Program::new("auxiliary.hip", include_str!("auxiliary.hip"))
-        .kernel("wait_word")
-        .kernel("answer")
+    device_toolchain::include_program!("auxiliary")
 }
 
 /// Its kernels, in order.

@@ -27,7 +27,7 @@ pub fn open(
     load_builtins: LoadBuiltins,
 ) -> Result<Device> {
     let pools = options.pools && backend.description().features.contains(&Feature::MemoryPools);
-    Ok(Device { core: Core::open(backend, Options { pools }, load_builtins)? })
+    Ok(Device { core: Core::open(backend, Options { pools, ..options }, load_builtins)? })
 }
 
 /// The public form of a description.

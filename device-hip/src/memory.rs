@@ -51,6 +51,16 @@ impl Gpu {
                     (&raw mut kept).cast()
                 )
             )?;
+            // The runtime would reuse a block after any event of its stream, even one before the free.
+            let mut follows = 0i32;
+            call!(
+                self,
+                hipMemPoolSetAttribute(
+                    pool,
+                    hipMemPoolReuseFollowEventDependencies,
+                    (&raw mut follows).cast()
+                )
+            )?;
         }
         Ok(*self.pool.get_or_init(|| pool as usize) as _)
     }

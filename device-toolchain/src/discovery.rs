@@ -34,6 +34,39 @@ impl Sdk {
         self.variables.iter().filter_map(|variable| settings::path(variable))
     }
 
+    /// Looks `within` the named trees, then along the variable `path_list`, then within the usual trees.
+    fn first_file(self, within: &[&str], path_list: &str, names: &[&str]) -> Option<PathBuf> {
+        let in_tree = |tree: PathBuf| within.iter().map(move |folder| tree.join(folder));
+        let listed = std::env::var_os(path_list).unwrap_or_default();
+        let folders = (self.named_trees().flat_map(in_tree))
+            .chain(std::env::split_paths(&listed).filter(|folder| folder.is_absolute()))
+            .chain(self.usual.iter().map(PathBuf::from).flat_map(in_tree));
+        let found = folders
+            .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
+            .find(|path| path.is_file());
+        std::path::absolute(found?).ok()
+    }
+
+    /// The first of the programs `names` that can be found. A name may also be a path.
+    pub(crate) fn program(self, names: &[&str]) -> Option<PathBuf> {
+        match names {
+            [path] if path.contains('/') => {
+                std::path::absolute(path).ok().filter(|path| path.is_file())
+            }
+            _ => self.first_file(&["bin", "llvm/bin"], "PATH", names),
+        }
+    }
+
+    /// A file of one of its trees.
+    pub(crate) fn file(self, path: &str) -> Option<PathBuf> {
+        self.first_file(&[""], "", &[path])
+    }
+
+    /// Where [`library`](Self::library) would look first with success, as far as files tell.
+    pub(crate) fn likely_library(self, names: &[&str]) -> Option<PathBuf> {
+        self.first_file(&["lib", "lib64"], "LD_LIBRARY_PATH", names)
+    }
+
     /// Loads the first of `names` that can be found.
     pub fn library(self, names: &[&str]) -> Result<Library, NotLoaded> {
         if let Some(library) = names.iter().find_map(|name| Library::already_loaded(name)) {

@@ -3,6 +3,7 @@
 //! This crate is internal to `anydevice` and may change in any release.
 
 mod bindings;
+pub mod cache;
 mod compilers;
 pub mod discovery;
 mod error;
@@ -11,14 +12,27 @@ mod function_table;
 pub mod image;
 mod platform;
 mod program;
+mod request;
 pub mod settings;
 mod sources;
 mod target;
 mod unit;
 
-pub use compilers::{Driver, compile};
+pub use cache::Cache;
 pub use error::{Error, Result};
 pub use image::Image;
 pub use platform::Platform;
-pub use program::{Program, kernel_names, program_name};
+pub use program::{Program, Recipe, embedded_targets, recipe};
+pub use request::{COMPILER_VARIABLES, Driver, Request};
 pub use target::Target;
+pub use unit::included;
+
+/// The [`Program`] that this crate's build script has embedded under a name, with `device-build`.
+#[macro_export]
+macro_rules! include_program {
+    ($name:literal) => {{
+        #[allow(unused_imports)]
+        use $crate::{Platform, Program};
+        include!(concat!(env!("OUT_DIR"), "/", $name, ".program.rs"))
+    }};
+}

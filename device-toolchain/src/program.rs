@@ -1,64 +1,110 @@
 //! The description of a user's device code.
 
+use crate::Platform;
 use std::borrow::Cow;
+use std::fmt;
 
 type Text = Cow<'static, str>;
 
 /// A source or header, with the name that messages and `#include` know it by.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct File {
     pub name: Text,
     pub text: Text,
 }
 
-/// HIP C++ device code: a source, its headers and defines, and the names of its kernels.
-///
-/// Building one compiles nothing, and so cannot fail. Mistakes are reported when it is loaded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct Program {
-    pub(crate) source: File,
+#[derive(Clone, Debug)]
+pub(crate) struct Flag {
+    pub platform: Platform,
+    pub since: (u32, u32),
+    pub text: Text,
+}
+
+/// All that decides a program's code.
+#[derive(Clone, Debug, Default)]
+pub struct Recipe {
+    pub(crate) sources: Vec<File>,
     pub(crate) headers: Vec<File>,
     pub(crate) defines: Vec<(Text, String)>,
     pub(crate) kernels: Vec<Text>,
+    pub(crate) flags: Vec<Flag>,
     pub(crate) reproducible: bool,
+    pub(crate) debug: bool,
+}
+
+/// Each image's target and bytes.
+pub(crate) type Embedded = &'static [(&'static str, &'static [u8])];
+
+/// HIP C++ device code: sources, headers and defines, and the names of its kernels.
+///
+/// Building one compiles nothing, and so cannot fail. Mistakes are reported when it is loaded.
+/// To change a program that was built ahead of time discards its images.
+#[derive(Clone)]
+#[must_use]
+pub struct Program {
+    pub(crate) recipe: Recipe,
+    pub(crate) embedded: Embedded,
 }
 
 impl Program {
     /// A program of one source. Compilers' messages call it `name`.
     pub fn new(name: impl Into<Text>, source: impl Into<Text>) -> Self {
-        Self {
-            source: File { name: name.into(), text: source.into() },
-            headers: Vec::new(),
-            defines: Vec::new(),
-            kernels: Vec::new(),
-            reproducible: false,
-        }
+        Self { recipe: Recipe::default(), embedded: &[] }.source(name, source)
+    }
+
+    fn changed(mut self, change: impl FnOnce(&mut Recipe)) -> Self {
+        change(&mut self.recipe);
+        Self { embedded: &[], ..self }
+    }
+
+    /// Adds a source. Each is compiled apart, and may call the device functions of the others.
+    pub fn source(self, name: impl Into<Text>, source: impl Into<Text>) -> Self {
+        self.changed(|recipe| recipe.sources.push(File { name: name.into(), text: source.into() }))
     }
 
     /// Names an `extern "C" __global__` function that will be launched.
-    pub fn kernel(mut self, name: impl Into<Text>) -> Self {
+    pub fn kernel(self, name: impl Into<Text>) -> Self {
         let name = name.into();
-        if !self.kernels.contains(&name) {
-            self.kernels.push(name);
+        if self.recipe.kernels.contains(&name) {
+            self
+        } else {
+            self.changed(|recipe| recipe.kernels.push(name))
         }
-        self
     }
 
     /// Adds a header, which an `#include` of exactly `name` finds. It replaces one of that name.
-    pub fn header(mut self, name: impl Into<Text>, text: impl Into<Text>) -> Self {
+    pub fn header(self, name: impl Into<Text>, text: impl Into<Text>) -> Self {
         let header = File { name: name.into(), text: text.into() };
-        self.headers.retain(|other| other.name != header.name);
-        self.headers.push(header);
-        self
+        self.changed(|recipe| {
+            recipe.headers.retain(|other| other.name != header.name);
+            recipe.headers.push(header);
+        })
     }
 
     /// Defines a macro. It replaces an earlier definition of `name`.
-    pub fn define(mut self, name: impl Into<Text>, value: impl ToString) -> Self {
+    pub fn define(self, name: impl Into<Text>, value: impl ToString) -> Self {
         let name = name.into();
-        self.defines.retain(|(other, _)| *other != name);
-        self.defines.push((name, value.to_string()));
-        self
+        self.changed(|recipe| {
+            recipe.defines.retain(|(other, _)| *other != name);
+            recipe.defines.push((name, value.to_string()));
+        })
+    }
+
+    /// Passes one argument to the compilers of `platform`, after the library's own.
+    pub fn flag(self, platform: Platform, flag: impl Into<Text>) -> Self {
+        self.flag_since(platform, (0, 0), flag)
+    }
+
+    /// The same, from a major and minor version on: that of HIP, of CUDA, or of the C++ compiler.
+    pub fn flag_since(
+        self,
+        platform: Platform,
+        version: (u32, u32),
+        flag: impl Into<Text>,
+    ) -> Self {
+        self.changed(|recipe| {
+            recipe.flags.push(Flag { platform, since: version, text: flag.into() })
+        })
     }
 
     /// Asks for arithmetic that gives the same bits on every platform.
@@ -66,18 +112,67 @@ impl Program {
     /// Multiplications and additions are fused only where the source calls `fma`, division and
     /// square root are correctly rounded, and denormals are kept. Transcendental functions may
     /// still differ.
-    pub fn reproducible(mut self) -> Self {
-        self.reproducible = true;
-        self
+    pub fn reproducible(self) -> Self {
+        self.changed(|recipe| recipe.reproducible = true)
+    }
+
+    /// Asks for line information, for profilers and sanitizers. On the host it also turns
+    /// optimisation off, so that a debugger shows every variable.
+    pub fn debug(self) -> Self {
+        self.changed(|recipe| recipe.debug = true)
+    }
+
+    /// Only for the code that `device-build` generates.
+    #[doc(hidden)]
+    pub fn __with_images(self, embedded: Embedded) -> Self {
+        Self { embedded, ..self }
     }
 }
 
-/// The name of a program's source.
-pub fn program_name(program: &Program) -> &str {
-    &program.source.name
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let embedded: Vec<_> = embedded_targets(self).collect();
+        let mut program = f.debug_struct("Program");
+        program.field("name", &self.recipe.name()).field("kernels", &self.recipe.kernels);
+        program.field("embedded", &embedded).finish_non_exhaustive()
+    }
 }
 
-/// The kernels that a program names.
-pub fn kernel_names(program: &Program) -> impl Iterator<Item = &str> {
-    program.kernels.iter().map(AsRef::as_ref)
+/// What `program` says.
+pub fn recipe(program: &Program) -> &Recipe {
+    &program.recipe
+}
+
+/// The targets of the images that `program` carries.
+pub fn embedded_targets(program: &Program) -> impl Iterator<Item = &'static str> + use<> {
+    program.embedded.iter().map(|(target, _)| *target)
+}
+
+impl Recipe {
+    /// The name of its first source.
+    pub fn name(&self) -> &str {
+        &self.sources[0].name
+    }
+
+    /// The kernels that it names.
+    pub fn kernels(&self) -> impl Iterator<Item = &str> {
+        self.kernels.iter().map(AsRef::as_ref)
+    }
+
+    /// A Rust expression that builds it again, where `Program` and `Platform` are in scope.
+    pub fn to_rust(&self) -> String {
+        let Self { sources, headers, defines, kernels, flags, reproducible, debug } = self;
+        let file = |File { name, text }: &File| format!("({name:?}, {text:?})");
+        let mut calls = vec![format!("Program::new{}", file(&sources[0]))];
+        calls.extend(sources[1..].iter().map(|source| format!("source{}", file(source))));
+        calls.extend(headers.iter().map(|header| format!("header{}", file(header))));
+        calls.extend(defines.iter().map(|(name, value)| format!("define({name:?}, {value:?})")));
+        calls.extend(kernels.iter().map(|name| format!("kernel({name:?})")));
+        calls.extend(flags.iter().map(|Flag { platform, since, text }| {
+            format!("flag_since(Platform::{platform:?}, {since:?}, {text:?})")
+        }));
+        calls.extend(reproducible.then(|| "reproducible()".into()));
+        calls.extend(debug.then(|| "debug()".into()));
+        calls.join("\n    .")
+    }
 }

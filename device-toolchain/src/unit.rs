@@ -4,8 +4,8 @@
 //! directives put the users' names back into the compilers' messages.
 
 use crate::image::PROGRAM_PREFIX;
-use crate::program::File;
-use crate::{Error, Program, Result};
+use crate::program::{File, Recipe};
+use crate::{Error, Result};
 use std::fmt::Write;
 use std::path::Path;
 use std::{fs, io};
@@ -32,37 +32,44 @@ pub(crate) const HIP_HEADERS: &[(&str, &str)] = embed![
 const STANDARD_HEADERS: &str = "cassert cfloat climits cmath cstddef cstdint cstdio limits \
     type_traits assert.h float.h limits.h math.h stddef.h stdint.h stdio.h";
 
-/// The name that compilers know the unit's source by.
-pub(crate) const SOURCE: &str = "program.hip";
 const DEFINES: &str = "defines.h";
 
-/// One translation unit: a source and the headers that it may include.
+/// A program's files, by our names for them.
 #[derive(Debug)]
 pub(crate) struct Unit<'a> {
-    pub program: &'a Program,
-    /// Of all that the program says, in hexadecimal.
+    pub recipe: &'a Recipe,
+    /// Of all that the recipe says, in hexadecimal.
     pub hash: String,
-    pub source: String,
+    pub sources: Vec<(String, String)>,
     pub headers: Vec<(String, String)>,
+    /// Whether a file includes another by an absolute path.
+    pub includes_a_path: bool,
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(program: &'a Program) -> Result<Self> {
-        for kernel in &program.kernels {
-            check_identifier("kernel", kernel)?;
+    pub fn new(recipe: &'a Recipe) -> Result<Self> {
+        recipe.kernels().try_for_each(|kernel| check_identifier("kernel", kernel))?;
+        if let Some(flag) = recipe.flags.iter().find(|flag| flag.text.contains('\0')) {
+            return Err(Error::Program(format!("the flag {:?} holds a NUL", flag.text)));
         }
-        let mut headers = vec![(DEFINES.to_owned(), defines(program)?)];
-        for (index, header) in program.headers.iter().enumerate() {
-            headers.push((header_name(index), relocate(header, program)?));
+        let mut headers = vec![(DEFINES.to_owned(), defines(recipe)?)];
+        for (index, header) in recipe.headers.iter().enumerate() {
+            headers.push((header_name(index), relocate(header, recipe)?));
         }
-        let source = relocate(&program.source, program)?;
-        let hash = hash(format!("{program:?}").as_bytes());
-        // The symbol tells a profiler's or a debugger's user which saved sources an image has.
-        let source = format!(
-            "#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n\
-             extern \"C\" {{ __device__ char {PROGRAM_PREFIX}{hash}; }}\n{source}"
-        );
-        Ok(Self { program, hash, source, headers })
+        let (hash, mut sources) = (hash(format!("{recipe:?}").as_bytes()), Vec::new());
+        for (index, source) in recipe.sources.iter().enumerate() {
+            let mut text = format!("#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n");
+            if index == 0 {
+                // This tells a profiler's or a debugger's user which saved sources an image has.
+                let _ =
+                    writeln!(text, "extern \"C\" {{ __device__ char {PROGRAM_PREFIX}{hash}; }}");
+            }
+            sources.push((format!("source-{index}.cpp"), text + &relocate(source, recipe)?));
+        }
+        let mut lines = sources.iter().chain(&headers).flat_map(|(_, text)| text.lines());
+        let includes_a_path =
+            lines.any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
+        Ok(Self { recipe, hash, sources, headers, includes_a_path })
     }
 
     /// Every header, for a compiler that has no standard library.
@@ -72,14 +79,16 @@ impl<'a> Unit<'a> {
         HIP_HEADERS.iter().copied().chain(standard).chain(own)
     }
 
-    /// Writes the source and the program's own headers into `folder`.
+    /// Writes the sources and the program's own headers into `folder`.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
-        fs::write(folder.join(SOURCE), &self.source)?;
-        self.headers.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
+        self.sources
+            .iter()
+            .chain(&self.headers)
+            .try_for_each(|(name, text)| fs::write(folder.join(name), text))
     }
 
     pub fn rejected(&self, compiler: &str, log: &str) -> Error {
-        let program = self.program.source.name.to_string();
+        let program = self.recipe.name().to_owned();
         Error::Rejected {
             compiler: compiler.into(),
             program,
@@ -113,7 +122,7 @@ fn check_identifier(role: &str, name: &str) -> Result<()> {
     Err(Error::Program(format!("the {role} name {name:?} is not a C identifier")))
 }
 
-fn defines(program: &Program) -> Result<String> {
+fn defines(program: &Recipe) -> Result<String> {
     let mut text = String::from("\n");
     for (name, value) in &program.defines {
         check_identifier("macro", name)?;
@@ -127,7 +136,7 @@ fn defines(program: &Program) -> Result<String> {
 }
 
 /// The file's text under its own name, with its includes pointing at our names for the headers.
-fn relocate(file: &File, program: &Program) -> Result<String> {
+fn relocate(file: &File, program: &Recipe) -> Result<String> {
     if file.text.contains('\0') {
         return Err(Error::Program(format!("{} holds a NUL byte: save it as UTF-8", file.name)));
     }
@@ -147,7 +156,7 @@ fn relocate(file: &File, program: &Program) -> Result<String> {
 }
 
 /// The name in an `#include` line, and what follows it.
-fn included(line: &str) -> Option<(&str, &str)> {
+pub fn included(line: &str) -> Option<(&str, &str)> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     let operand = directive.strip_prefix("include")?.trim_start();
     match operand.strip_prefix('"') {

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-/// The rows of a slice.
-pub const SLICE: usize = 32;
+/// The rows of a slice, as in sweep.hip.
+const SLICE: usize = 32;
 
 /// The entries off the diagonal are stored slice by slice: first each row's first entry, then each
 /// row's second, and so on. Short rows are padded with zeros.

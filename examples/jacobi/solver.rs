@@ -1,6 +1,6 @@
 //! Jacobi sweeps on a device.
 
-use super::matrix::{Matrix, SLICE};
+use super::matrix::Matrix;
 use anydevice::Result;
 use anydevice::prelude::*;
 
@@ -33,10 +33,8 @@ impl Solver {
     /// Starts from x = 0. The sweeps stand still once the residual is at most `limit`.
     pub fn new(stream: &Stream, matrix: &Matrix, limit: f64) -> Result<Self> {
         let (device, rows) = (stream.device(), matrix.diagonal.len());
-        let program = Program::new("sweep.hip", include_str!("sweep.hip"));
         // SAFETY: the source holds device code only.
-        let module =
-            unsafe { device.load(&program.kernel("sweep").define("SLICE", SLICE).reproducible()) }?;
+        let module = unsafe { device.load(&anydevice::include_program!("sweep")) }?;
         let sweep: Sweep = module.kernel("sweep")?;
 
         let (starts, columns) =

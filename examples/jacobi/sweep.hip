@@ -1,5 +1,7 @@
 #include <hip/hip_runtime.h>
 
+constexpr unsigned SLICE = 32;
+
 // One Jacobi sweep: r = b - Ax, and next = x + r / diagonal. matrix.rs describes the layout.
 //
 // Once the residual of the sweep before is within `limit`, it leaves everything as it is.

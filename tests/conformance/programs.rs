@@ -2,15 +2,6 @@
 
 use crate::common::*;
 
-/// What the kernel `answer(double*)` of `program` writes.
-fn answer(program: Program, threads: usize) -> Result<f64> {
-    let ([stream], mut out) = (streams(), device().alloc_pinned(1)?);
-    let kernel = try_load(&program.kernel("answer"))?.kernel::<(Out<f64>,)>("answer")?;
-    // SAFETY: each of these kernels writes one value.
-    unsafe { stream.launch(&kernel, Launch::new([1], [threads]), (&mut out,)) }?;
-    Ok(out.read()?[0])
-}
-
 #[test]
 #[serial]
 fn a_compile_error_shows_the_users_file_and_line() {
@@ -44,7 +35,7 @@ fn odd_names_and_defines_stay_text() -> Test {
         .header("../größe $(x).h", "\u{feff}#pragma once\r\nconstexpr int BASE = 100;")
         .define("TEXT", "\"a b, $(c) 'd' é\"")
         .define("STEP", 0.5);
-    assert_eq!(answer(program.clone(), 1)?, 100.0 + 17.0 + 0.5);
+    assert_eq!(answer(&program, 1)?, 100.0 + 17.0 + 0.5);
     assert_fails(
         try_load(&program.define("STEP", "1\n#error")),
         InvalidInput,
@@ -57,7 +48,7 @@ fn odd_names_and_defines_stay_text() -> Test {
 #[serial]
 fn the_listed_parts_of_the_standard_library_compile() -> Test {
     assert_eq!(
-        answer(Program::new("standard.hip", include_str!("standard.hip")), 1)?,
+        answer(&Program::new("standard.hip", include_str!("standard.hip")), 1)?,
         10.0 + f64::from(f32::EPSILON)
     );
     Ok(())
@@ -76,12 +67,24 @@ fn programs_with_the_same_kernel_and_template_names_stay_apart() -> Test {
     // The first two are loaded at once, and the third takes the place that they leave.
     for (size, unloads) in [(8, false), (4000, true), (64, true)] {
         assert_eq!(
-            answer(Program::new("twin.hip", source).define("SIZE", size), 8)?,
+            answer(&Program::new("twin.hip", source).define("SIZE", size), 8)?,
             f64::from(size)
         );
         if unloads {
             device().synchronize()?;
         }
     }
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn sources_call_each_other_with_the_flags_of_their_compilers_version() -> Test {
+    assert_eq!(answer(&linked_program(), 8)?, 107.0);
+    let unlinked = Program::new(
+        "a.hip",
+        "__device__ int absent();\nextern \"C\" __global__ void answer(double* out) { *out = absent(); }",
+    );
+    assert_fails(answer(&unlinked.source("b.hip", ""), 1), Compile, &["absent"]);
     Ok(())
 }

@@ -219,7 +219,7 @@ fn a_sum_has_the_same_bits_at_every_offset_in_every_run_on_every_platform() -> T
     for (len, runs) in [(1000, 100), (20_011, 100), (9_000_001, 2)] {
         let values = rough(len);
         let wanted = sum_in_order(&values);
-        assert_ne!(wanted, values.iter().sum(), "the order has to matter");
+        assert_ne!(wanted, values.iter().sum::<f64>(), "the order has to matter");
         let (x, mut moved, mut sums) =
             (stream.upload(&values)?, device().alloc(len + 3)?, device().alloc::<f64>(runs)?);
         for run in 0..runs {

@@ -69,10 +69,24 @@ pub fn in_child(body: impl FnOnce() -> Test) -> Test {
     Ok(())
 }
 
-/// An example that Cargo has built with the tests.
-pub fn example(name: &str) -> Command {
-    let path: PathBuf =
-        env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples").join(name);
-    assert!(path.exists(), "build the examples first: cargo build --examples");
+/// A program that Cargo has built beside the tests.
+fn built(path: &str) -> Command {
+    let path: PathBuf = env::current_exe().unwrap().ancestors().nth(2).unwrap().join(path);
+    assert!(path.exists(), "run `cargo test --workspace`, which builds {}", path.display());
     Command::new(path)
+}
+
+pub fn example(name: &str) -> Command {
+    built(&format!("examples/{name}"))
+}
+
+/// The `anydevice` command.
+pub fn cli() -> Command {
+    built("anydevice")
+}
+
+/// What that command reports in JSON.
+#[track_caller]
+pub fn report(command: &mut Command) -> serde_json::Value {
+    serde_json::from_str(&finish(command.arg("--json")).success()).unwrap()
 }

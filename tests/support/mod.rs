@@ -97,3 +97,31 @@ impl Mix {
         unsafe { stream.launch(&self.0, Launch::linear(len), (x, y, len as u32)) }
     }
 }
+
+/// A program of two sources, whose kernel `answer` gives 107 in one block of 8 threads.
+pub fn linked_program() -> Program {
+    let program = program("linked_main.hip", include_str!("linked_main.hip"))
+        .source("linked_part.hip", include_str!("linked_part.hip"))
+        .header("linked.h", include_str!("linked.h"))
+        .kernel("second")
+        .debug();
+    [Platform::Amd, Platform::Nvidia, Platform::Host].into_iter().fold(
+        program,
+        |program, platform| {
+            program.flag_since(platform, (5, 1), "-DFROM_FLAG=100").flag_since(
+                platform,
+                (999, 0),
+                "--no-such-flag",
+            )
+        },
+    )
+}
+
+/// What the kernel `answer(double*)` of `program` writes, in one block.
+pub fn answer(program: &Program, threads: usize) -> Result<f64> {
+    let ([stream], mut out) = (streams(), device().alloc_pinned(1)?);
+    let kernel = try_load(&program.clone().kernel("answer"))?.kernel::<(Out<f64>,)>("answer")?;
+    // SAFETY: each such kernel writes one value.
+    unsafe { stream.launch(&kernel, Launch::new([1], [threads]), (&mut out,)) }?;
+    Ok(out.read()?[0])
+}

@@ -55,11 +55,15 @@ fn all() -> Result<Vec<Binding>> {
         },
         Binding {
             file: "device-toolchain/src/bindings/hiprtc.rs",
-            source: "#define __HIP_PLATFORM_AMD__\n#include <hip/hiprtc.h>",
+            // Debian's header is older than the last two functions, which every supported release has.
+            source: "#define __HIP_PLATFORM_AMD__\n#include <hip/hiprtc.h>\n\
+                hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram prog, size_t* bitcode_size);\n\
+                hiprtcResult hiprtcGetBitcode(hiprtcProgram prog, char* bitcode);",
             includes: hip.clone(),
             table: "crate",
             functions: "hiprtcCreateProgram hiprtcDestroyProgram hiprtcCompileProgram \
-                hiprtcGetProgramLogSize hiprtcGetProgramLog hiprtcGetCodeSize hiprtcGetCode",
+                hiprtcGetProgramLogSize hiprtcGetProgramLog hiprtcGetCodeSize hiprtcGetCode \
+                hiprtcGetBitcodeSize hiprtcGetBitcode",
             others: "",
         },
         Binding {
@@ -92,6 +96,16 @@ fn all() -> Result<Vec<Binding>> {
             functions: "nvrtcVersion nvrtcGetNumSupportedArchs nvrtcGetSupportedArchs \
                 nvrtcCreateProgram nvrtcDestroyProgram nvrtcCompileProgram nvrtcGetProgramLogSize \
                 nvrtcGetProgramLog nvrtcGetCUBINSize nvrtcGetCUBIN nvrtcGetPTXSize nvrtcGetPTX",
+            others: "",
+        },
+        Binding {
+            file: "device-toolchain/src/bindings/nvjitlink.rs",
+            source: "#define NVJITLINK_NO_INLINE\n#include <nvJitLink.h>",
+            includes: cuda.clone(),
+            table: "crate",
+            functions: "nvJitLinkCreate nvJitLinkDestroy nvJitLinkAddData nvJitLinkComplete \
+                nvJitLinkGetLinkedCubinSize nvJitLinkGetLinkedCubin nvJitLinkGetErrorLogSize \
+                nvJitLinkGetErrorLog",
             others: "",
         },
         Binding {

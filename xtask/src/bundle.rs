@@ -52,12 +52,8 @@ pub fn pack(shell: &Shell) -> Result<()> {
         &["build", "--release", "--workspace", "--exclude=xtask", "--examples"],
         "bundle/examples",
     )?;
-    collect(
-        shell,
-        &["build", "--release", "--workspace", "--exclude=xtask", "--bins"],
-        "bundle/bin",
-    )?;
-    shell.copy_file(peers(shell)?, "bundle/bin")?;
+    collect(shell, &["build", "--release", "--workspace", "--exclude=xtask", "--bins"], "bundle")?;
+    shell.copy_file(peers(shell)?, "bundle")?;
     shell.copy_file("xtask/run-bundle.sh", "bundle/run")?;
     println!(
         "Copy {} to the node, and run bundle/run there.",

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
@@ -21,6 +22,7 @@ pub const CUDA: Toolchain = Toolchain {
         "cuda-nvcc-dev_linux-64",
         "cuda-cudart-dev_linux-64",
         "cuda-nvrtc-dev",
+        "libnvjitlink-dev",
         "cuda-nvtx-dev",
         "cuda-cccl",
         "libcublas-dev",
@@ -79,6 +81,20 @@ pub fn install(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// The variables under which anydevice finds every compiler here.
+pub fn environment() -> Result<Vec<(&'static str, OsString)>> {
+    let (rocm, sdk) = (ROCM.path()?, HIP_SDK.path()?);
+    Ok(vec![
+        ("CUDA_PATH", CUDA.path()?.into()),
+        // AMD's libraries need this libstdc++, which is newer than the system's.
+        ("LD_PRELOAD", rocm.join("lib/libstdc++.so.6").into()),
+        ("ROCM_PATH", rocm.into()),
+        ("HIP_CLANG_PATH", sdk.join("clang").into()),
+        ("DEVICE_LIB_PATH", sdk.join("lib/amdgcn/bitcode").into()),
+        ("HIP_PATH", sdk.into()),
+    ])
+}
+
 fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
     cmd!(
         shell,
@@ -104,6 +120,9 @@ fn assemble_hip_sdk(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<(
     }
     cmd!(shell, "cp -r triton/backends/amd/include usr/bin {folder}").run()?;
     shell.copy_file("usr/include/hip/hiprtc.h", folder.join("include/hip"))?;
+    // Debian's hipcc asks for its compiler by this name.
+    shell.create_dir(folder.join("clang"))?;
+    std::os::unix::fs::symlink("/usr/bin/clang++-19", folder.join("clang/clang++-15"))?;
     let version = "HIP_VERSION_MAJOR=7\nHIP_VERSION_MINOR=1\nHIP_VERSION_PATCH=25424\n";
     Ok(shell.write_file(folder.join("share/hip/version"), version)?)
 }

@@ -16,10 +16,12 @@ pub use debugging::*;
 pub use exact::*;
 pub use reduction::*;
 
-use crate::programs::Family;
+use crate::programs::{self, Family};
 use device_api::contract::StreamHandle;
 use device_api::raw::{Kernel, Operation};
 use device_api::{Launch, Result};
+use device_toolchain::Program;
+use std::sync::LazyLock;
 
 /// The most blocks of a grid. Beyond that, threads loop.
 const MAX_BLOCKS: usize = 1 << 21;
@@ -80,11 +82,21 @@ impl<'a> Plan<'a> {
     }
 }
 
+/// The kernels of a family for `element`, if it has any.
 fn load<'a>(operation: Operation<'a>, family: Family, element: Type) -> Result<&'a [Kernel]> {
-    let element = family.stand_in(element);
-    let slot = 1 + family as usize * Type::ALL.len() + element as usize;
+    type Table = [[Option<(usize, fn() -> Program)>; Type::ALL.len()]; Family::ALL.len()];
+    static SLOTS: LazyLock<Table> = LazyLock::new(|| {
+        let mut table = Table::default();
+        for (slot, ((family, element), &program)) in (1..).zip(programs::all()) {
+            table[family as usize][element as usize] = Some((slot, program));
+        }
+        table
+    });
+    let Some((slot, program)) = SLOTS[family as usize][family.stand_in(element) as usize] else {
+        return Ok(&[]);
+    };
     // SAFETY: the sources hold device code only, and each kernel awaits its predecessor.
-    unsafe { operation.builtin(slot, || family.program(element)) }
+    unsafe { operation.builtin(slot, program) }
 }
 
 fn kernel<'a>(
@@ -93,12 +105,7 @@ fn kernel<'a>(
     element: Type,
     name: &str,
 ) -> Result<&'a Kernel> {
-    let kernels = if family == Family::Exact && !element.is_float() {
-        &[]
-    } else {
-        load(operation, family, element)?
-    };
-    let found = kernels.iter().find(|kernel| kernel.name == name);
+    let found = load(operation, family, element)?.iter().find(|kernel| kernel.name == name);
     found.ok_or_else(|| operation.invalid(format!("there is no {name} of {element:?}")))
 }
 

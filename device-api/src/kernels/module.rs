@@ -17,7 +17,7 @@ pub struct Module {
 }
 
 impl Device {
-    /// Compiles `program` for this device and loads it.
+    /// Loads `program`: its best embedded image for this device, else a cached one, else a new one.
     ///
     /// On NVIDIA GPUs this waits until the device is idle.
     ///

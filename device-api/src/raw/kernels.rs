@@ -4,7 +4,7 @@ use super::Operation;
 use crate::contract::{Dispatch, Function, ModuleHandle, StreamHandle};
 use crate::{Launch, Result};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::{Image, Program, kernel_names, program_name};
+use device_toolchain::{Image, Program, Request, recipe};
 use parking_lot::Mutex;
 use std::ffi::{CString, c_void};
 use std::sync::OnceLock;
@@ -63,7 +63,9 @@ impl<'a> Operation<'a> {
     ) -> Result<Module> {
         let _untrapped = Untrapped::enter();
         let device = self.description();
-        let image = device_toolchain::compile(program, &device.target, &device.driver)
+        let (driver, cache) = (device.driver.clone(), self.device.cache.clone());
+        let image = Request { driver, cache, ..Request::new(device.target.clone()) }
+            .image(program)
             .map_err(|error| self.error(error.into()))?;
         // SAFETY: the image was compiled for this device.
         let handle = self.call(|backend| unsafe { backend.load(&image) })?;
@@ -74,9 +76,9 @@ impl<'a> Operation<'a> {
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
             Ok(Kernel { name: name.to_owned(), function, overlaps: false })
         };
-        let kernels = kernel_names(program).map(look_up).collect::<Result<_>>();
+        let kernels = recipe(program).kernels().map(look_up).collect::<Result<_>>();
         let kernels = kernels.inspect_err(|_| abandon(handle))?;
-        Ok(Module { handle, name: program_name(program).to_owned(), kernels, image })
+        Ok(Module { handle, name: recipe(program).name().to_owned(), kernels, image })
     }
 
     pub(crate) fn symbol(self, name: &str) -> Result<CString> {

@@ -13,6 +13,7 @@ pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
 use crate::contract::{Backend, Description, Failure, Outcome, StreamHandle, Transfer};
 use crate::process::{self, Role};
 use crate::{Error, ErrorKind, Feature, Result};
+use device_toolchain::Cache;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -20,6 +21,7 @@ use std::sync::OnceLock;
 pub struct Device {
     backend: Box<dyn Backend>,
     description: Description,
+    cache: Cache,
     fault: OnceLock<Error>,
     ledger: memory::Ledger,
     builtins: kernels::Builtins,
@@ -27,11 +29,12 @@ pub struct Device {
 
 impl Device {
     /// Wraps a back end.
-    pub fn new(backend: Box<dyn Backend>) -> Self {
+    pub fn new(backend: Box<dyn Backend>, cache: Cache) -> Self {
         process::watch_forks();
         Self {
             description: backend.description().clone(),
             backend,
+            cache,
             fault: OnceLock::new(),
             ledger: memory::Ledger::default(),
             builtins: kernels::Builtins::default(),

@@ -9,6 +9,7 @@ use crate::process::{self, Role};
 use crate::raw::{self, Operation};
 use crate::signals::Word;
 use crate::{DeviceInfo, ErrorKind, MemoryKind, Priority, Result};
+use device_toolchain::Cache;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::sync::Arc;
 
@@ -17,11 +18,13 @@ use std::sync::Arc;
 pub struct Options {
     /// Whether `Stream::alloc` may use the vendor's pool.
     pub pools: bool,
+    /// Where compiled kernels are kept.
+    pub cache: Cache,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { pools: true }
+        Self { pools: true, cache: Cache::from_environment() }
     }
 }
 
@@ -111,7 +114,7 @@ impl Core {
         options: Options,
         load_builtins: LoadBuiltins,
     ) -> Result<&'static Self> {
-        let raw = raw::Device::new(backend);
+        let raw = raw::Device::new(backend, options.cache.clone());
         let utility = raw.begin("open")?.call(|backend| backend.create_stream(None))?;
         let mut state = State::default();
         state.tracker.timelines.push(Timeline::new(

@@ -15,6 +15,6 @@
     (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"), __builtin_amdgcn_wave_barrier(),       \
      __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"))
 
-#ifndef assert
+#if defined(__HIPCC_RTC__) && !defined(assert)
 #define assert(condition) ((condition) ? void() : __builtin_trap())
 #endif

@@ -8,6 +8,9 @@
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 #include <anydevice/standard.h>
 #else
+#if defined(__HIP__)
+#include_next <hip/hip_runtime.h>
+#endif
 #include <assert.h>
 #include <float.h>
 #include <limits.h>

@@ -38,4 +38,6 @@ crate::function_table! {
     pub fn hiprtcGetProgramLogSize(prog: hiprtcProgram, logSizeRet: *mut usize) -> hiprtcResult;
     pub fn hiprtcGetCode(prog: hiprtcProgram, code: *mut ffi::c_char) -> hiprtcResult;
     pub fn hiprtcGetCodeSize(prog: hiprtcProgram, codeSizeRet: *mut usize) -> hiprtcResult;
+    pub fn hiprtcGetBitcodeSize(prog: hiprtcProgram, bitcode_size: *mut usize) -> hiprtcResult;
+    pub fn hiprtcGetBitcode(prog: hiprtcProgram, bitcode: *mut ffi::c_char) -> hiprtcResult;
 }

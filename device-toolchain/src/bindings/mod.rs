@@ -3,4 +3,5 @@
 
 pub mod comgr;
 pub mod hiprtc;
+pub mod nvjitlink;
 pub mod nvrtc;

@@ -1,19 +1,19 @@
 //! AMD's run-time compiler.
 
 use super::strings::{Strings, output};
-use super::{Compile, Driver, amd_flags};
+use super::{Compile, amd_flags, version_in};
 use crate::bindings::comgr;
-use crate::bindings::hiprtc::{Functions, hiprtcProgram};
+use crate::bindings::hiprtc::Functions;
 use crate::discovery::{Library, NotLoaded, ROCM};
-use crate::unit::{SOURCE, Unit};
-use crate::{Error, Image, Result, Target};
+use crate::unit::Unit;
+use crate::{Driver, Error, Image, Result, Target};
 use std::path::PathBuf;
 use std::ptr;
 
-const NAMES: &[&str] = &["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"];
+pub(super) const NAMES: &[&str] = &["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so"];
 const COMGR_NAMES: &[&str] = &["libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"];
 
-pub(super) struct Hiprtc {
+pub(crate) struct Hiprtc {
     functions: Box<Functions>,
     path: PathBuf,
     target: Target,
@@ -70,25 +70,43 @@ impl Hiprtc {
         Ok(Self { functions, path, target: target.clone() })
     }
 
-    /// # Safety
-    /// `program` is live and holds `unit`.
-    unsafe fn build(&self, program: hiprtcProgram, unit: &Unit) -> Result<Image> {
-        let (options, table) = (Strings::new(amd_flags(&self.target, unit)), &self.functions);
-        // SAFETY: the program is live, and each output is read with its own size function.
+    /// Compiles one source to a code object, or to bitcode with `-fgpu-rdc`.
+    fn compile_source(
+        &self,
+        unit: &Unit,
+        source: &(String, String),
+        options: &[String],
+    ) -> Result<Vec<u8>> {
+        let (main, names, texts) = Strings::of_unit(unit, source);
+        let (texts_start, names_start) = (texts.as_ptr().cast_mut(), names.as_ptr().cast_mut());
+        let (table, mut program) = (&self.functions, ptr::null_mut());
+        let (size, read) = match options.iter().any(|option| option == "-fgpu-rdc") {
+            true => (table.hiprtcGetBitcodeSize, table.hiprtcGetBitcode),
+            false => (table.hiprtcGetCodeSize, table.hiprtcGetCode),
+        };
+        let options = Strings::new(options);
+        // SAFETY: the strings outlive the calls, each output is read with its own size function,
+        // and the program is destroyed after its last use.
         unsafe {
-            if call!(
+            call!(
+                self,
+                hiprtcCreateProgram(
+                    &mut program,
+                    main.get(1),
+                    main.get(0),
+                    names.count(),
+                    texts_start,
+                    names_start
+                )
+            )?;
+            let compiled = call!(
                 self,
                 hiprtcCompileProgram(program, options.count(), options.as_ptr().cast_mut())
-            )
-            .is_err()
-            {
-                let log = output(program, table.hiprtcGetProgramLogSize, table.hiprtcGetProgramLog);
-                return Err(unit.rejected("hiprtc", &String::from_utf8_lossy(&log)));
-            }
-            Image::parse(
-                self.target.clone(),
-                output(program, table.hiprtcGetCodeSize, table.hiprtcGetCode),
-            )
+            );
+            let log = output(program, table.hiprtcGetProgramLogSize, table.hiprtcGetProgramLog);
+            let code = compiled.map(|()| output(program, size, read));
+            call!(self, hiprtcDestroyProgram(&mut program))?;
+            code.map_err(|_| unit.rejected("hiprtc", &String::from_utf8_lossy(&log)))
         }
     }
 }
@@ -98,27 +116,35 @@ impl Compile for Hiprtc {
         self.path.display().to_string()
     }
 
-    fn compile(&self, unit: &Unit) -> Result<Image> {
-        let main = Strings::new([unit.source.as_str(), SOURCE]);
-        let names = Strings::new(unit.run_time_headers().map(|(name, _)| name));
-        let texts = Strings::new(unit.run_time_headers().map(|(_, text)| text));
-        let (texts_start, names_start) = (texts.as_ptr().cast_mut(), names.as_ptr().cast_mut());
-        let mut program = ptr::null_mut();
-        // SAFETY: the strings outlive the calls, and the program is destroyed after its last use.
-        unsafe {
-            call!(
-                self,
-                hiprtcCreateProgram(
-                    &mut program,
-                    main.get(0),
-                    main.get(1),
-                    names.count(),
-                    texts_start,
-                    names_start
-                )
+    fn files(&self) -> Vec<PathBuf> {
+        vec![self.path.clone()]
+    }
+
+    fn version(&self) -> Result<(u32, u32)> {
+        // `hiprtcVersion` is the same in every release, but the file's full name is not.
+        version_in(
+            &self.path.canonicalize()?.file_name().unwrap_or_default().to_string_lossy(),
+            &self.name(),
+        )
+    }
+
+    fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
+        let common = [&amd_flags(&self.target, unit.recipe), flags].concat();
+        let (mut options, mut parts) = (common.clone(), Vec::new());
+        // hiprtc's linker takes its target from the current device. So the first source's
+        // compilation links the others in.
+        for source in &unit.sources[1..] {
+            let part = tempfile::NamedTempFile::new()?;
+            std::fs::write(
+                &part,
+                self.compile_source(unit, source, &[&common[..], &["-fgpu-rdc".into()]].concat())?,
             )?;
-            let image = self.build(program, unit);
-            call!(self, hiprtcDestroyProgram(&mut program)).and(image)
+            options.extend(
+                ["-Xclang", "-mlink-bitcode-file", "-Xclang", &part.path().to_string_lossy()]
+                    .map(String::from),
+            );
+            parts.push(part);
         }
+        Image::parse(self.target.clone(), self.compile_source(unit, &unit.sources[0], &options)?)
     }
 }

@@ -1,26 +1,20 @@
 //! The system's C++ compiler, which makes a shared object for the host back end.
 
-use super::{Compile, check_kernels};
+use super::tool::{Tool, words, workshop};
+use super::{Compile, check_kernels, version_in};
+use crate::discovery::SYSTEM;
 use crate::image::{Elf, HOST_ENTRY_PREFIX, Symbol};
-use crate::unit::{SOURCE, Unit, write_hip_headers};
-use crate::{Error, Image, Result, Target, settings};
+use crate::unit::Unit;
+use crate::{Error, Image, Request, Result, Target, settings};
 use object::{Object, ObjectSymbol, SymbolKind};
-use std::fmt::Write;
 use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
-
-const ENTRIES: &str = "entries.cpp";
-const OBJECT: &str = "program.o";
-const LIBRARY: &str = "program.so";
+use std::path::{Path, PathBuf};
 
 /// The array of `entry.h` that `extern __shared__` arrays are aliases of.
 const DYNAMIC_SHARED: &str = "anydevice_dynamic_shared";
 
 const COMPILE_FLAGS: &[&str] = &[
     "-std=c++17",
-    "-O2",
-    "-g1",
     "-fPIC",
     "-I.",
     // Kernels reinterpret shared memory and load through vector types, as GPU compilers allow.
@@ -50,92 +44,108 @@ const GCC_FLAGS: &[&str] = &[
 const LINK_FLAGS: &[&str] =
     &["-shared", "-nostartfiles", "-Wl,-Bsymbolic,--gc-sections,--as-needed,--no-undefined"];
 
-pub(super) struct HostCompiler {
-    /// The program, and the arguments that `CXX` gives it.
-    command: Vec<String>,
-    warp_size: u32,
+pub(crate) struct HostCompiler {
+    tool: Tool,
+    target: Target,
 }
 
 impl HostCompiler {
-    pub fn find(warp_size: u32) -> Self {
-        let command = match settings::text("CXX") {
-            Some(path) if Path::new(&path).is_file() => vec![path],
-            Some(words) => words.split_whitespace().map(String::from).collect(),
-            None => vec!["c++".into()],
+    pub fn find(request: &Request) -> Result<Self> {
+        let command =
+            request.host_compiler.clone().or_else(|| settings::text("CXX")).unwrap_or("c++".into());
+        let parts: Vec<_> = if Path::new(&command).is_file() {
+            vec![&*command]
+        } else {
+            command.split_whitespace().collect()
         };
-        Self { command, warp_size }
-    }
-
-    /// Runs the compiler in `folder`, and returns what it prints.
-    fn run(&self, unit: &Unit, folder: &Path, arguments: &[&str]) -> Result<String> {
-        let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).args(arguments).current_dir(folder).stdin(Stdio::null());
-        let output = command.output().map_err(|error| {
+        let path = parts.first().and_then(|name| SYSTEM.program(&[name])).ok_or_else(|| {
             Error::Unavailable(format!(
-                "cannot run {} ({error}): kernels for the host need g++ or clang++, as c++ or in CXX",
-                self.name()
+                "there is no {command}: kernels for the host need g++ or clang++, as c++ or in CXX"
             ))
         })?;
-        if !output.status.success() {
-            return Err(unit.rejected(&self.name(), &String::from_utf8_lossy(&output.stderr)));
-        }
-        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        let tool = Tool {
+            launcher: request.launcher.clone(),
+            path,
+            arguments: words(&parts[1..]),
+            variables: Vec::new(),
+        };
+        Ok(Self { tool, target: request.target.clone() })
     }
 
-    /// Compiles `source` and returns the object file.
-    fn object(&self, unit: &Unit, folder: &Path, source: &str) -> Result<Vec<u8>> {
-        let warp_size = format!("-DANYDEVICE_WARP_SIZE={}", self.warp_size);
-        let mut arguments = COMPILE_FLAGS.to_vec();
-        if !self.run(unit, folder, &["--version"])?.contains("clang") {
-            arguments.extend(GCC_FLAGS);
+    fn compile_flags(&self, unit: &Unit, folder: &Path) -> Result<Vec<String>> {
+        let mut flags = words(COMPILE_FLAGS);
+        if !self.tool.ask(&["--version"])?.contains("clang") {
+            flags.extend(words(GCC_FLAGS));
         }
+        flags.extend(words(if unit.recipe.debug { &["-O0", "-g"] } else { &["-O2", "-g1"] }));
+        flags.push(format!("-DANYDEVICE_WARP_SIZE={}", self.target.warp_size()));
         // A debugger then looks for the user's files in its own source path.
-        let relative = format!("-fdebug-prefix-map={}=.", folder.display());
-        arguments.extend([&warp_size, &relative, "-x", "c++", "-c", source, "-o", OBJECT]);
-        self.run(unit, folder, &arguments)?;
-        Ok(fs::read(folder.join(OBJECT))?)
-    }
-
-    /// Fails with the clearest cause, once the source has failed to compile with its entries.
-    fn diagnose(&self, unit: &Unit, folder: &Path) -> Result<()> {
-        let object = self.object(unit, folder, SOURCE)?;
-        let functions = symbols(&object, |symbol| {
-            symbol.kind() == SymbolKind::Text && symbol.is_global() && symbol.is_definition()
-        })?;
-        let kernels: Vec<_> =
-            functions.into_iter().filter(|name| !name.starts_with("__")).collect();
-        check_kernels(unit.program, &kernels)
+        flags.push(format!("-fdebug-prefix-map={}=.", folder.display()));
+        Ok(flags)
     }
 }
 
 impl Compile for HostCompiler {
     fn name(&self) -> String {
-        self.command.join(" ")
+        self.tool.name()
     }
 
-    fn compile(&self, unit: &Unit) -> Result<Image> {
-        let folder = tempfile::Builder::new().prefix("anydevice-").tempdir()?;
-        let folder = folder.path();
-        write_hip_headers(folder)?;
-        unit.write(folder)?;
-        let mut entries = format!("#include \"{SOURCE}\"\n");
-        for kernel in &unit.program.kernels {
-            let _ = writeln!(entries, "ANYDEVICE_ENTRY({HOST_ENTRY_PREFIX}{kernel}, {kernel})");
-        }
-        fs::write(folder.join(ENTRIES), entries)?;
-        let object = self
-            .object(unit, folder, ENTRIES)
-            .or_else(|error| self.diagnose(unit, folder).and(Err(error)))?;
+    fn files(&self) -> Vec<PathBuf> {
+        vec![self.tool.path.clone()]
+    }
 
-        // `__shared__` is `thread_local`, so `extern __shared__ T x[]` is an undefined symbol.
-        let dynamic =
-            symbols(&object, |symbol| symbol.kind() == SymbolKind::Tls && symbol.is_undefined())?;
-        let aliases: Vec<_> =
-            dynamic.iter().map(|name| format!("-Wl,--defsym={name}={DYNAMIC_SHARED}")).collect();
-        let mut arguments = LINK_FLAGS.to_vec();
-        arguments.extend(aliases.iter().map(String::as_str).chain([OBJECT, "-o", LIBRARY]));
-        self.run(unit, folder, &arguments)?;
-        Image::parse(Target::Host { warp_size: self.warp_size }, fs::read(folder.join(LIBRARY))?)
+    fn version(&self) -> Result<(u32, u32)> {
+        version_in(&self.tool.ask(&["-dumpfullversion", "-dumpversion"])?, &self.name())
+    }
+
+    fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
+        let folder = workshop(unit)?;
+        let (folder, recipe) = (folder.path(), unit.recipe);
+        let flags = [&self.compile_flags(unit, folder)?, flags].concat();
+        let object = |source: &str| {
+            self.tool.make(
+                unit,
+                folder,
+                &[flags.clone(), words(&["-c", source])].concat(),
+                &format!("{source}.o"),
+            )
+        };
+        let functions = |source| {
+            let is_exported = |symbol: &Symbol| {
+                symbol.kind() == SymbolKind::Text && symbol.is_global() && symbol.is_definition()
+            };
+            Result::Ok(
+                symbols(&object(source)?, is_exported)?
+                    .into_iter()
+                    .filter(|name| !name.starts_with("__"))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let mut link = words(LINK_FLAGS);
+        for (source, _) in &unit.sources {
+            // A kernel's entry has to be compiled with the source that defines it.
+            let defined = if unit.sources.len() > 1 { Some(functions(source)?) } else { None };
+            let kernels = recipe.kernels().filter(|kernel| {
+                defined.as_ref().is_none_or(|names| names.iter().any(|name| name == kernel))
+            });
+            let entries = kernels
+                .map(|kernel| format!("ANYDEVICE_ENTRY({HOST_ENTRY_PREFIX}{kernel}, {kernel})\n"));
+            let whole = format!("entries-{source}");
+            fs::write(
+                folder.join(&whole),
+                format!("#include \"{source}\"\n{}", String::from_iter(entries)),
+            )?;
+            // Without the entries, the cause of a failure is clearer.
+            let compiled = object(&whole)
+                .or_else(|error| check_kernels(recipe, &functions(source)?).and(Err(error)))?;
+            // `__shared__` is `thread_local`, so `extern __shared__ T x[]` is an undefined symbol.
+            let dynamic = symbols(&compiled, |symbol| {
+                symbol.kind() == SymbolKind::Tls && symbol.is_undefined()
+            })?;
+            link.extend(dynamic.iter().map(|name| format!("-Wl,--defsym={name}={DYNAMIC_SHARED}")));
+            link.push(format!("{whole}.o"));
+        }
+        Image::parse(self.target.clone(), self.tool.make(unit, folder, &link, "image")?)
     }
 }
 

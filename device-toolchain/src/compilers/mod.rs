@@ -12,78 +12,119 @@ macro_rules! call {
 
 mod hiprtc;
 mod host;
+mod nvjitlink;
 mod nvrtc;
+mod offline;
 mod strings;
+mod tool;
 
-use crate::float_environment::Untrapped;
+use crate::discovery::{CUDA, ROCM};
+use crate::program::Recipe;
 use crate::unit::Unit;
-use crate::{Error, Image, Program, Result, Target};
+use crate::{Error, Image, Request, Result, Target};
 use enum_dispatch::enum_dispatch;
 use hiprtc::Hiprtc;
 use host::HostCompiler;
 use nvrtc::Nvrtc;
+use offline::Offline;
 use std::path::PathBuf;
 
-/// The driver that will load an image, so that a compiler can be found to match it.
-#[derive(Clone, Debug, Default)]
-pub struct Driver {
-    /// The major and minor version of its interface.
-    pub version: Option<(u32, u32)>,
-    /// The file that was loaded.
-    pub library: Option<PathBuf>,
-}
-
 #[enum_dispatch]
-trait Compile {
-    /// The compiler's name and version.
+pub(crate) trait Compile {
+    /// What messages call it.
     fn name(&self) -> String;
 
-    fn compile(&self, unit: &Unit) -> Result<Image>;
+    /// The files that change when it does.
+    fn files(&self) -> Vec<PathBuf>;
+
+    /// The version that a program's flags are conditional on.
+    fn version(&self) -> Result<(u32, u32)>;
+
+    /// Compiles and links every source, with the program's `flags` after its own.
+    fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image>;
 }
 
 #[enum_dispatch(Compile)]
-enum Compiler {
+pub(crate) enum Compiler {
     Hiprtc,
     Nvrtc,
+    Offline,
     HostCompiler,
 }
 
-/// Compiles `program` for `target`.
-pub fn compile(program: &Program, target: &Target, driver: &Driver) -> Result<Image> {
-    let _untrapped = Untrapped::enter();
-    let unit = Unit::new(program)?;
-    crate::sources::save(&unit);
-    let compiler: Compiler = match *target {
-        Target::Amd { .. } => Hiprtc::find(target, driver)?.into(),
-        Target::Nvidia { sm, suffix } => Nvrtc::find(sm, suffix, driver)?.into(),
-        Target::Host { warp_size } => HostCompiler::find(warp_size).into(),
+impl Compiler {
+    /// The kind of compiler that `request` prefers, or else the other kind.
+    pub fn find(request: &Request) -> Result<Self> {
+        let at_run_time = || match request.target {
+            Target::Amd { .. } => Hiprtc::find(&request.target, &request.driver).map(Self::from),
+            Target::Nvidia { sm, suffix } => {
+                Nvrtc::find(sm, suffix, &request.driver).map(Self::from)
+            }
+            Target::Host { .. } => HostCompiler::find(request).map(Self::from),
+        };
+        let offline = || Offline::find(request).map(Self::from);
+        let [first, second]: [&dyn Fn() -> Result<Self>; 2] = match request.target {
+            Target::Host { .. } => return at_run_time(),
+            _ if request.is_ahead_of_time => [&offline, &at_run_time],
+            _ => [&at_run_time, &offline],
+        };
+        first()
+            .or_else(|one| second().map_err(|other| Error::Unavailable(format!("{one}; {other}"))))
+    }
+
+    /// What, beside the variables, decides which compiler is found. This loads and runs nothing.
+    pub fn whereabouts(request: &Request) -> Vec<Option<PathBuf>> {
+        let (sdk, names, programs) = match request.target {
+            Target::Amd { .. } => (ROCM, hiprtc::NAMES, offline::CLANGS),
+            Target::Nvidia { .. } => {
+                (CUDA, &["libnvrtc.so.13", "libnvrtc.so.12"][..], &["nvcc"][..])
+            }
+            Target::Host { .. } => {
+                return vec![HostCompiler::find(request).ok().and_then(|found| found.files().pop())];
+            }
+        };
+        vec![sdk.likely_library(names), sdk.program(programs), ROCM.program(&["hipcc"])]
+    }
+}
+
+/// The first version in `text` that has a major and a minor number.
+fn version_in(text: &str, of: &str) -> Result<(u32, u32)> {
+    let parse = |word: &str| {
+        let mut numbers =
+            word.split('.').filter(|number| !number.is_empty()).map(|number| number.parse().ok());
+        numbers.next()?.zip(numbers.next()?)
     };
-    log::debug!("compiling {} for {target} with {}", program.source.name, compiler.name());
-    let image = compiler.compile(&unit)?;
-    check_kernels(
-        program,
-        &image.kernels.iter().map(|kernel| kernel.name.clone()).collect::<Vec<_>>(),
-    )?;
-    Ok(image)
+    let found = text.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(parse);
+    found.ok_or_else(|| {
+        Error::Unavailable(format!("cannot tell the version of {of}, which a flag depends on"))
+    })
 }
 
 /// The options of hiprtc and of clang.
-fn amd_flags(target: &Target, unit: &Unit) -> Vec<String> {
+fn amd_flags(target: &Target, recipe: &Recipe) -> Vec<String> {
     let mut flags = vec![format!("--offload-arch={target}"), "-std=c++17".into(), "-O3".into()];
     flags.push(format!("-DANYDEVICE_WARP_SIZE={}", target.warp_size()));
-    if unit.program.reproducible {
-        let exact = [
-            "-ffp-contract=off",
-            "-fno-gpu-flush-denormals-to-zero",
-            "-fhip-fp32-correctly-rounded-divide-sqrt",
-        ];
-        flags.extend(exact.map(String::from));
-    }
+    let exact = [
+        "-ffp-contract=off",
+        "-fno-gpu-flush-denormals-to-zero",
+        "-fhip-fp32-correctly-rounded-divide-sqrt",
+    ];
+    flags.extend(exact.into_iter().filter(|_| recipe.reproducible).map(String::from));
+    flags.extend(recipe.debug.then(|| "-gline-tables-only".into()));
+    flags
+}
+
+/// The options of NVRTC and of nvcc.
+fn nvidia_flags(target: &Target, recipe: &Recipe) -> Vec<String> {
+    let mut flags = vec![format!("-arch={target}"), "-std=c++17".into()];
+    let exact = ["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"];
+    flags.extend(exact.into_iter().filter(|_| recipe.reproducible).map(String::from));
+    flags.extend(recipe.debug.then(|| "-lineinfo".into()));
     flags
 }
 
 /// Fails if `program` names a kernel that is not among those `found` in its code.
-fn check_kernels(program: &Program, found: &[String]) -> Result<()> {
+pub(crate) fn check_kernels(program: &Recipe, found: &[String]) -> Result<()> {
     let Some(missing) = program.kernels.iter().find(|name| !found.iter().any(|f| f == *name))
     else {
         return Ok(());
@@ -91,6 +132,6 @@ fn check_kernels(program: &Program, found: &[String]) -> Result<()> {
     let unmangled: Vec<_> = found.iter().filter(|name| !name.starts_with("_Z")).collect();
     Err(Error::Program(format!(
         "{} has no extern \"C\" kernel {missing:?}; it has {unmangled:?}",
-        program.source.name
+        program.name()
     )))
 }

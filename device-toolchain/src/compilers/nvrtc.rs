@@ -1,14 +1,17 @@
 //! NVIDIA's run-time compiler.
 
+use super::nvjitlink::Linker;
 use super::strings::{Strings, output};
-use super::{Compile, Driver};
-use crate::bindings::nvrtc::{Functions, nvrtcProgram};
+use super::{Compile, nvidia_flags};
+use crate::bindings::nvrtc::Functions;
 use crate::discovery::{CUDA, Library};
-use crate::unit::{SOURCE, Unit};
-use crate::{Error, Image, Result, Target};
+use crate::unit::Unit;
+use crate::{Driver, Error, Image, Result, Target};
+use std::path::PathBuf;
 use std::ptr;
 
-pub(super) struct Nvrtc {
+pub(crate) struct Nvrtc {
+    library: Library,
     functions: Box<Functions>,
     version: (u32, u32),
     sm: u32,
@@ -35,8 +38,14 @@ impl Nvrtc {
             let path = library.path().display();
             return Err(Error::Unavailable(format!("{path} lacks {name}: CUDA 12.4 is needed")));
         }
-        let mut nvrtc =
-            Self { functions, version: (0, 0), sm, suffix, driver_version: driver.version };
+        let mut nvrtc = Self {
+            library,
+            functions,
+            version: (0, 0),
+            sm,
+            suffix,
+            driver_version: driver.version,
+        };
         let (mut major, mut minor) = (0, 0);
         // SAFETY: both pointers are to live integers.
         unsafe { call!(nvrtc, nvrtcVersion(&mut major, &mut minor)) }?;
@@ -44,7 +53,7 @@ impl Nvrtc {
         // NVRTC asks the loader for this by name, which fails off the loader's path unless it is
         // loaded already. If it is not here either, NVRTC's own message says so.
         let builtins = format!("libnvrtc-builtins.so.{major}.{minor}");
-        let _ = Library::in_folder(library.folder(), &[&builtins]);
+        let _ = Library::in_folder(nvrtc.library.folder(), &[&builtins]);
         Ok(nvrtc)
     }
 
@@ -58,35 +67,41 @@ impl Nvrtc {
         Ok(known)
     }
 
-    /// # Safety
-    /// `program` is live and holds `unit`.
-    unsafe fn build(&self, program: nvrtcProgram, unit: &Unit, sm: u32) -> Result<Image> {
-        let suffix = self.suffix.filter(|_| sm == self.sm);
-        let mut options = vec![
-            format!("--gpu-architecture={}", Target::Nvidia { sm, suffix }),
-            "--std=c++17".into(),
-        ];
-        options.push("--device-as-default-execution-space".into());
-        if unit.program.reproducible {
-            let exact = ["--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"];
-            options.extend(exact.map(String::from));
-        }
-        let options = Strings::new(options);
-        let table = &self.functions;
-        // SAFETY: the program is live, and each output is read with its own size function.
+    /// Compiles one source to a cubin and to PTX.
+    fn compile_source(
+        &self,
+        unit: &Unit,
+        source: &(String, String),
+        options: &[String],
+    ) -> Result<[Vec<u8>; 2]> {
+        let ((main, names, texts), options) =
+            (Strings::of_unit(unit, source), Strings::new(options));
+        let (table, mut program) = (&self.functions, ptr::null_mut());
+        // SAFETY: the strings outlive the calls, each output is read with its own size function,
+        // and the program is destroyed after its last use.
         unsafe {
-            if call!(self, nvrtcCompileProgram(program, options.count(), options.as_ptr())).is_err()
-            {
-                let log = output(program, table.nvrtcGetProgramLogSize, table.nvrtcGetProgramLog);
-                return Err(unit.rejected(&self.name(), &String::from_utf8_lossy(&log)));
-            }
-            let cubin = output(program, table.nvrtcGetCUBINSize, table.nvrtcGetCUBIN);
-            let mut image = Image::parse(Target::Nvidia { sm, suffix }, cubin)?;
-            if sm != self.sm {
-                // The GPU is newer than this compiler, so the driver has to finish the job.
-                image.bytes = output(program, table.nvrtcGetPTXSize, table.nvrtcGetPTX);
-            }
-            Ok(image)
+            call!(
+                self,
+                nvrtcCreateProgram(
+                    &mut program,
+                    main.get(1),
+                    main.get(0),
+                    names.count(),
+                    texts.as_ptr(),
+                    names.as_ptr()
+                )
+            )?;
+            let compiled =
+                call!(self, nvrtcCompileProgram(program, options.count(), options.as_ptr()));
+            let log = output(program, table.nvrtcGetProgramLogSize, table.nvrtcGetProgramLog);
+            let code = compiled.map(|()| {
+                [
+                    output(program, table.nvrtcGetCUBINSize, table.nvrtcGetCUBIN),
+                    output(program, table.nvrtcGetPTXSize, table.nvrtcGetPTX),
+                ]
+            });
+            call!(self, nvrtcDestroyProgram(&mut program))?;
+            code.map_err(|_| unit.rejected(&self.name(), &String::from_utf8_lossy(&log)))
         }
     }
 }
@@ -96,31 +111,44 @@ impl Compile for Nvrtc {
         format!("NVRTC {}.{}", self.version.0, self.version.1)
     }
 
-    fn compile(&self, unit: &Unit) -> Result<Image> {
-        let known = self.known_targets()?;
-        let sm = choose_target(self.sm, &known, self.version, self.driver_version)
-            .map_err(|reason| Error::Unavailable(format!("{} {reason}", self.name())))?;
-        let main = Strings::new([unit.source.as_str(), SOURCE]);
-        let names = Strings::new(unit.run_time_headers().map(|(name, _)| name));
-        let texts = Strings::new(unit.run_time_headers().map(|(_, text)| text));
-        let mut program = ptr::null_mut();
-        // SAFETY: the strings outlive the calls, and the program is destroyed after its last use.
-        unsafe {
-            let (source, name, count) = (main.get(0), main.get(1), names.count());
-            call!(
-                self,
-                nvrtcCreateProgram(
-                    &mut program,
-                    source,
-                    name,
-                    count,
-                    texts.as_ptr(),
-                    names.as_ptr()
-                )
-            )?;
-            let image = self.build(program, unit, sm);
-            call!(self, nvrtcDestroyProgram(&mut program)).and(image)
+    fn files(&self) -> Vec<PathBuf> {
+        vec![self.library.path().to_owned()]
+    }
+
+    fn version(&self) -> Result<(u32, u32)> {
+        Ok(self.version)
+    }
+
+    fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
+        let unfit = |reason| Error::Unavailable(format!("{} {reason}", self.name()));
+        let sm = choose_target(self.sm, &self.known_targets()?, self.version, self.driver_version)
+            .map_err(unfit)?;
+        let target = Target::Nvidia { sm, suffix: self.suffix.filter(|_| sm == self.sm) };
+        let mut options =
+            [&nvidia_flags(&target, unit.recipe), flags, &["-default-device".into()]].concat();
+        if let [source] = &unit.sources[..] {
+            let [cubin, ptx] = self.compile_source(unit, source, &options)?;
+            let image = Image::parse(target, cubin)?;
+            // If the GPU is newer than this compiler, the driver has to finish the job.
+            return Ok(if sm == self.sm { image } else { Image { bytes: ptx, ..image } });
         }
+        if sm != self.sm {
+            return Err(unfit(format!(
+                "cannot link several sources for sm_{}: use a newer toolkit",
+                self.sm
+            )));
+        }
+        options.push("-rdc=true".into());
+        let cubins = unit
+            .sources
+            .iter()
+            .map(|source| self.compile_source(unit, source, &options).map(|[cubin, _]| cubin));
+        let linked = Linker::beside(&self.library, self.version.0)?.link(
+            unit,
+            &target,
+            &cubins.collect::<Result<Vec<_>>>()?,
+        )?;
+        Image::parse(target, linked)
     }
 }
 

@@ -104,7 +104,7 @@ impl Image {
         let elf = Elf::parse(&*bytes)?;
         let mut kernels = match target {
             Target::Amd { .. } => amd::kernels(&elf)?,
-            Target::Nvidia { .. } => nvidia::kernels(&elf)?,
+            Target::Nvidia { sm, .. } => nvidia::kernels(&elf, sm)?,
             Target::Host { .. } => {
                 let names = elf
                     .symbols()
@@ -143,7 +143,7 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
         Target::Nvidia { .. } => {
             (home.starts_with(".nv.global") || home == ".nv.constant3")
                 && !name.starts_with(['$', '.'])
-                && !name.starts_with("__unnamed")
+                && !name.starts_with("__")
                 && !name.contains("anydevice_std")
         }
         Target::Host { .. } => {

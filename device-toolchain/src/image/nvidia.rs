@@ -27,7 +27,9 @@ fn attribute(mut info: &[u8], wanted: u8, symbol: usize) -> Option<usize> {
     None
 }
 
-pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
+pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
+    // From sm_90 on, the section of shared memory begins with what the driver reserves.
+    let reserved = if sm >= 90 { 1024 } else { 0 };
     let info = elf.section_by_name(".nv.info").map_or(Ok(&[][..]), |section| section.data())?;
     let entries = elf.symbols().filter(|symbol| {
         symbol.elf_symbol().st_other.0 & ENTRY != 0 && symbol.kind() == SymbolKind::Text
@@ -40,7 +42,8 @@ pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
                 name: name.to_owned(),
                 registers: attribute(info, REGISTER_COUNT, index).unwrap_or(0),
                 local_bytes: attribute(info, STACK_SIZE, index).unwrap_or(0),
-                shared_bytes: shared.map_or(0, |section| section.size() as usize),
+                shared_bytes: shared
+                    .map_or(0, |section| section.size().saturating_sub(reserved) as usize),
                 ..Facts::default()
             })
         })

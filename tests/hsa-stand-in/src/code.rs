@@ -9,7 +9,7 @@ use crate::{OK, Status, answer, blits, fail};
 use anyhow::{Context, Result};
 use device_host::simt::Module;
 use device_toolchain::image::{Facts, PROGRAM_PREFIX};
-use device_toolchain::{Driver, Image, Program, Target, settings};
+use device_toolchain::{Image, Program, Request, Target, settings};
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -38,21 +38,22 @@ fn host_build(folder: &Path, kernels: &[Facts]) -> Result<Image> {
     if let Ok(bytes) = fs::read(&kept) {
         return Ok(Image::parse(target, bytes)?);
     }
-    let mut program = Program::new("program.hip", fs::read_to_string(folder.join("program.hip"))?);
-    for file in fs::read_dir(folder)? {
-        let file = file?;
-        program = program.header(
-            file.file_name().to_string_lossy().into_owned(),
-            fs::read_to_string(file.path())?,
-        );
-    }
+    let read = |name: &str| fs::read_to_string(folder.join(name));
+    let numbered = |pattern: &'static str| {
+        (0..)
+            .map(move |index| pattern.replace('#', &index.to_string()))
+            .map_while(|name| Some((read(&name).ok()?, name)))
+    };
+    let mut program =
+        Program::new("source-0.cpp", read("source-0.cpp")?).header("defines.h", read("defines.h")?);
+    program = numbered("source-#.cpp")
+        .skip(1)
+        .fold(program, |program, (text, name)| program.source(name, text));
+    program =
+        numbered("header-#.h").fold(program, |program, (text, name)| program.header(name, text));
     let names =
         kernels.iter().map(|kernel| kernel.name.clone()).filter(|name| !name.starts_with("_Z"));
-    let image = device_toolchain::compile(
-        &names.fold(program, Program::kernel),
-        &target,
-        &Driver::default(),
-    )?;
+    let image = Request::new(target).image(&names.fold(program, Program::kernel))?;
     let draft = tempfile::NamedTempFile::new_in(folder.join(".."))?;
     fs::write(&draft, &image.bytes)?;
     draft.persist(kept)?;

@@ -1,0 +1,133 @@
+//! `anydevice info`. Nothing that it finds stops it, since it is needed most when things are broken.
+
+use crate::Report;
+use anydevice::{Choice, DeviceInfo, Feature, Platform, Selector};
+use device_api::contract::{NoRuntime, Runtime};
+use device_api::internals;
+use device_toolchain::{Driver, Request, Target, embedded_targets};
+use serde_json::{Value, json};
+
+const FEATURES: [Feature; 6] = [
+    Feature::UnifiedMemory,
+    Feature::RegisteredMemory,
+    Feature::MemoryPools,
+    Feature::Compression,
+    Feature::StreamPriorities,
+    Feature::IntegratedMemory,
+];
+
+fn device(info: &DeviceInfo, lines: &mut Vec<String>) -> Value {
+    let features: Vec<_> = FEATURES
+        .into_iter()
+        .filter(|&feature| info.supports(feature))
+        .map(|feature| format!("{feature:?}"))
+        .collect();
+    let places = [
+        info.pci_address(),
+        info.numa_node().map(|node| format!("NUMA node {node}")),
+        info.uuid().map(String::from),
+    ];
+    let shape =
+        format!("{} multiprocessors, warps of {}", info.multiprocessors(), info.warp_size());
+    lines.push(format!("  {info}"));
+    lines.push(format!(
+        "    {}",
+        places.into_iter().flatten().chain([shape]).collect::<Vec<_>>().join(", ")
+    ));
+    lines.push(format!("    {}", features.join(", ")));
+    json!({
+        "index": info.index(),
+        "name": info.name(),
+        "target": info.target(),
+        "total_memory": info.total_memory(),
+        "multiprocessors": info.multiprocessors(),
+        "warp_size": info.warp_size(),
+        "pci_address": info.pci_address(),
+        "uuid": info.uuid(),
+        "numa_node": info.numa_node(),
+        "features": features,
+    })
+}
+
+/// `target` is what compilers are looked for with, if there is no device to ask.
+fn platform(
+    runtime: Result<Box<dyn Runtime>, NoRuntime>,
+    mut target: Target,
+    lines: &mut Vec<String>,
+) -> Value {
+    lines.push(target.platform().to_string());
+    let driver = runtime.as_ref().map_or_else(|_| Driver::default(), |runtime| runtime.driver());
+    let version = driver.version.map(|(major, minor)| format!("{major}.{minor}"));
+    let library = driver.library.as_ref().map(|path| path.display().to_string());
+    lines.extend(
+        library
+            .iter()
+            .zip(&version)
+            .map(|(library, version)| format!("  driver: {library}, version {version}")),
+    );
+    let (mut devices, mut problems) =
+        (Vec::new(), Vec::from_iter(runtime.as_ref().err().map(ToString::to_string)));
+    for (runtime, index) in runtime
+        .iter()
+        .flat_map(|runtime| (0..runtime.device_count()).map(move |index| (runtime, index)))
+    {
+        match runtime.describe(index) {
+            Ok(description) => {
+                target = description.target.clone();
+                devices.push(device(&internals::info(description), lines));
+            }
+            Err(failure) => problems.push(format!("device {index}: {}", failure.text)),
+        }
+    }
+    let [at_run_time, ahead_of_time] = [false, true].map(|is_ahead_of_time| {
+        Request { driver: driver.clone(), is_ahead_of_time, ..Request::new(target.clone()) }
+            .compiler()
+    });
+    if let Ok((first, second)) =
+        at_run_time.as_ref().and_then(|first| Ok((first, ahead_of_time.as_ref()?)))
+    {
+        lines.push(format!("  compiler: {first} at run time, {second} ahead of time"));
+    }
+    problems.extend(at_run_time.as_ref().err().map(|error| format!("no compiler: {error}")));
+    lines.extend(problems.iter().map(|problem| format!("  {problem}")));
+    json!({
+        "platform": target.platform().to_string(),
+        "library": library,
+        "version": version,
+        "devices": devices,
+        "run_time_compiler": at_run_time.ok(),
+        "ahead_of_time_compiler": ahead_of_time.ok(),
+        "problems": problems,
+    })
+}
+
+pub fn run() -> Report {
+    let mut lines = vec![format!("anydevice {}", env!("CARGO_PKG_VERSION"))];
+    let host = Selector::new().platform(Platform::Host).devices();
+    let warp_size = host.map_or(32, |devices| devices[0].warp_size());
+    let platforms = [
+        platform(
+            device_hip::discover(),
+            Target::Amd { gfx: 0x90a, sramecc: None, xnack: None },
+            &mut lines,
+        ),
+        platform(device_nvidia::discover(), Target::Nvidia { sm: 80, suffix: None }, &mut lines),
+        platform(Ok(device_host::discover(warp_size)), Target::Host { warp_size }, &mut lines),
+    ];
+    let embedded: Vec<_> = embedded_targets(&internals::own_program()).collect();
+    lines.push(format!("embedded targets: {}", embedded.join(" ")));
+    let choice = Selector::new().choose();
+    lines.push(choice.as_ref().map_or_else(
+        |error| format!("no device can be chosen: {error}"),
+        |choice| format!("chosen: {choice}"),
+    ));
+    let describe = |Choice { platform, index, reason, .. }: &Choice| json!({ "platform": platform.to_string(), "index": index, "reason": reason });
+    let json = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "platforms": platforms,
+        "embedded_targets": embedded,
+        "choice": choice.as_ref().ok().map(describe),
+        "choice_error": choice.as_ref().err().map(ToString::to_string),
+    });
+    Report { lines, json, has_failed: false }
+}

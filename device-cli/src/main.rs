@@ -1,0 +1,81 @@
+//! The `anydevice` command.
+#![allow(clippy::print_stderr)]
+
+mod bench;
+mod cache;
+mod compile;
+mod info;
+mod selftest;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Inspects, tests and times this node's devices, and compiles kernels.
+///
+/// ANYDEVICE_PLATFORM and ANYDEVICE_DEVICE choose the device, as they do for any program.
+#[derive(Parser)]
+#[command(name = "anydevice", version)]
+struct Options {
+    /// Report in JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Shows the platforms, libraries, compilers and devices, and which device would be chosen
+    Info,
+    /// Checks that the chosen device gives the right answers
+    Selftest,
+    /// Times the built-in algorithms against the chosen device's copy bandwidth
+    Bench,
+    /// Compiles a program with no GPU, and reports what each kernel needs
+    Compile(compile::Options),
+    /// Shows or clears the cache of compiled kernels
+    Cache {
+        #[arg(default_value = "show")]
+        action: cache::Action,
+    },
+}
+
+/// What a command has found, in both forms.
+struct Report {
+    lines: Vec<String>,
+    json: Value,
+    has_failed: bool,
+}
+
+fn run(command: &Command) -> Result<Report> {
+    match command {
+        Command::Info => Ok(info::run()),
+        Command::Selftest => selftest::run(),
+        Command::Bench => bench::run(),
+        Command::Compile(options) => compile::run(options),
+        Command::Cache { action } => cache::run(*action),
+    }
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    let report = run(&options.command).unwrap_or_else(|error| {
+        eprintln!("anydevice: {error:#}");
+        Report {
+            lines: Vec::new(),
+            json: json!({ "error": format!("{error:#}") }),
+            has_failed: true,
+        }
+    });
+    let lines = if options.json { vec![format!("{:#}", report.json)] } else { report.lines };
+    match lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            eprintln!("anydevice: cannot write the report: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::from(u8::from(report.has_failed)),
+    }
+}

@@ -1,0 +1,142 @@
+//! From a program to an image: an embedded one, else a cached one, else a new one.
+
+use crate::compilers::{Compile, Compiler, check_kernels};
+use crate::float_environment::Untrapped;
+use crate::unit::{Unit, hash};
+use crate::{Cache, Error, Image, Program, Result, Target, sources};
+use std::path::PathBuf;
+
+/// The variables that decide which compiler is found, or that change what it does.
+pub const COMPILER_VARIABLES: &[&str] = &[
+    "CXX",
+    "CUDA_PATH",
+    "CUDA_HOME",
+    "ROCM_PATH",
+    "HIP_PATH",
+    "HIP_CLANG_PATH",
+    "DEVICE_LIB_PATH",
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIPRTC_COMPILE_OPTIONS_APPEND",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+];
+
+/// The driver that will load an image, so that a compiler can be found to match it.
+#[derive(Clone, Debug, Default)]
+pub struct Driver {
+    /// The major and minor version of its interface.
+    pub version: Option<(u32, u32)>,
+    /// The file that was loaded.
+    pub library: Option<PathBuf>,
+}
+
+/// What an image is wanted for, and how it may be made.
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// What it has to run on.
+    pub target: Target,
+    /// What will load it, if that is known.
+    pub driver: Driver,
+    /// Where it may be, and is kept.
+    pub cache: Cache,
+    /// Whether hipcc, clang and nvcc are tried before the run-time compilers.
+    pub is_ahead_of_time: bool,
+    /// The words that go before an offline compiler's command, such as `ccache`.
+    pub launcher: Vec<String>,
+    /// The host's compiler and its arguments, in place of `CXX`.
+    pub host_compiler: Option<String>,
+}
+
+impl Request {
+    /// A request at run time, with no driver and no cache.
+    pub fn new(target: Target) -> Self {
+        let (driver, cache, launcher, host_compiler) = Default::default();
+        Self { target, driver, cache, is_ahead_of_time: false, launcher, host_compiler }
+    }
+
+    /// The name of the compiler that would be used.
+    pub fn compiler(&self) -> Result<String> {
+        let _untrapped = Untrapped::enter();
+        Compiler::find(self).map(|compiler| compiler.name())
+    }
+
+    /// Gets an image of `program`.
+    pub fn image(&self, program: &Program) -> Result<Image> {
+        let (_untrapped, unit) = (Untrapped::enter(), Unit::new(&program.recipe)?);
+        sources::save(&unit);
+        let fitting = program.embedded.iter().filter_map(|&(name, bytes)| {
+            let target: Target = name.parse().ok()?;
+            Some((target.fit(&self.target)?, target, bytes))
+        });
+        if let Some((_, target, bytes)) = fitting.max_by_key(|(fit, ..)| *fit) {
+            return Image::parse(target, bytes.to_vec());
+        }
+        let key = self.key(&unit);
+        if let Some(bytes) = key.as_ref().and_then(|key| self.cache.get(key)) {
+            return Image::parse(self.target.clone(), bytes);
+        }
+        let compiler = Compiler::find(self).map_err(|error| self.unembedded(program, error))?;
+        log::debug!(
+            "compiling {} for {} with {}",
+            unit.recipe.name(),
+            self.target,
+            compiler.name()
+        );
+        let image = compiler.compile(&unit, &self.flags(&unit, &compiler)?)?;
+        check_kernels(
+            unit.recipe,
+            &image.kernels.iter().map(|kernel| kernel.name.clone()).collect::<Vec<_>>(),
+        )?;
+        // PTX for an older target is left to the driver's own cache.
+        if let Some(key) = key.filter(|_| image.target == self.target) {
+            self.cache.put(&key, &compiler.files(), &image.bytes);
+        }
+        Ok(image)
+    }
+
+    /// The cache's key, unless the program may read files that the key would not cover.
+    fn key(&self, unit: &Unit) -> Option<String> {
+        let reads_files = |flag: &str| {
+            ["-I", "-i", "--include", "--pre-include", "@"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+        };
+        if unit.includes_a_path || unit.recipe.flags.iter().any(|flag| reads_files(&flag.text)) {
+            return None;
+        }
+        let Self { target, driver, is_ahead_of_time, host_compiler, .. } = self;
+        let variables: Vec<_> = COMPILER_VARIABLES.iter().map(std::env::var_os).collect();
+        let choice = (
+            target,
+            driver,
+            is_ahead_of_time,
+            host_compiler,
+            variables,
+            Compiler::whereabouts(self),
+        );
+        Some(hash(format!("{} {} {choice:?}", env!("TOOLCHAIN_FINGERPRINT"), unit.hash).as_bytes()))
+    }
+
+    /// The program's flags that apply to `compiler`.
+    fn flags(&self, unit: &Unit, compiler: &Compiler) -> Result<Vec<String>> {
+        let flags = unit.recipe.flags.iter().filter(|flag| flag.platform == self.target.platform());
+        let version = if flags.clone().any(|flag| flag.since > (0, 0)) {
+            compiler.version()?
+        } else {
+            (0, 0)
+        };
+        Ok(flags.filter(|flag| flag.since <= version).map(|flag| flag.text.to_string()).collect())
+    }
+
+    fn unembedded(&self, program: &Program, error: Error) -> Error {
+        let embedded: Vec<_> = crate::embedded_targets(program).collect();
+        match error {
+            Error::Unavailable(text) if !embedded.is_empty() => Error::Unavailable(format!(
+                "{} has images for {embedded:?}, but not for {}, and {text}",
+                program.recipe.name(),
+                self.target
+            )),
+            other => other,
+        }
+    }
+}

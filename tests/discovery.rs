@@ -1,0 +1,267 @@
+//! Finding a platform and choosing a device, as `anydevice info` reports it.
+
+mod support;
+
+use object::{Object, ObjectSymbol};
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+use support::*;
+
+/// Every function that a file of bindings declares.
+fn functions(bindings: &str) -> Vec<&str> {
+    bindings
+        .split("function_table!")
+        .nth(1)
+        .unwrap()
+        .split("pub fn ")
+        .skip(1)
+        .map(|rest| rest.split('(').next().unwrap())
+        .collect()
+}
+
+const HIP: &str = include_str!("../device-hip/src/bindings/hip.rs");
+const CUDA: &str = include_str!("../device-nvidia/src/bindings/cuda.rs");
+
+/// A folder of mock libraries, in which the process sees no other GPU library.
+struct Node(tempfile::TempDir);
+
+impl Node {
+    fn new() -> Self {
+        let node = Self(tempfile::Builder::new().prefix("a node ").tempdir().unwrap());
+        fs::create_dir(node.lib()).unwrap();
+        node.hip(0, 60342134, &[]).cuda(100, 0, &[])
+    }
+
+    fn lib(&self) -> PathBuf {
+        self.0.path().join("lib")
+    }
+
+    /// Builds a library of `written` and of each other function, which succeeds, but none of `absent`.
+    fn library(self, name: &str, bindings: &str, written: &str, absent: &[&str]) -> Self {
+        let others = functions(bindings)
+            .into_iter()
+            .filter(|name| !absent.contains(name) && !written.contains(&format!(" {name}(")));
+        let source = others
+            .fold(format!("#include <string.h>\nextern \"C\" {{ {written}"), |text, name| {
+                text + &format!("int {name}() {{ return 0; }}\n")
+            });
+        let path = self.0.path().join("mock.cpp");
+        fs::write(&path, source + "}").unwrap();
+        finish(
+            Command::new("c++")
+                .args(["-shared", "-fPIC", "-o"])
+                .arg(self.lib().join(name))
+                .arg(path),
+        )
+        .success();
+        self
+    }
+
+    fn hip(self, devices: u32, version: u32, absent: &[&str]) -> Self {
+        let written = format!(
+            "int hipRuntimeGetVersion(int* version) {{ *version = {version}; return 0; }}
+             int hipGetDeviceCount(int* count) {{ *count = {devices}; return *count ? 0 : 100; }}
+             const char* hipGetErrorString() {{ return \"mock\"; }}"
+        );
+        self.library("libamdhip64.so.6", HIP, &written, absent)
+    }
+
+    fn cuda(self, status: u32, devices: u32, absent: &[&str]) -> Self {
+        let written = format!(
+            "int cuInit() {{ return {status}; }}
+             int cuDriverGetVersion(int* version) {{ *version = 12060; return 0; }}
+             int cuDeviceGetCount(int* count) {{ *count = {devices}; return 0; }}
+             int cuDeviceGetAttribute(int* value) {{ *value = 8; return 0; }}"
+        );
+        self.library("libcuda.so.1", CUDA, &written, absent)
+    }
+
+    fn info(&self, variables: &[(&str, &str)]) -> Value {
+        let mut command = cli();
+        command.env_clear().env("LD_LIBRARY_PATH", self.lib()).env("ROCM_PATH", self.0.path());
+        report(command.envs(variables.iter().copied()).arg("info"))
+    }
+
+    /// The chosen platform and index, or the error.
+    fn choice(&self, variables: &[(&str, &str)]) -> String {
+        let info = self.info(variables);
+        let chosen = || {
+            format!("{} {}", info["choice"]["platform"].as_str().unwrap(), info["choice"]["index"])
+        };
+        info["choice_error"].as_str().map_or_else(chosen, String::from)
+    }
+}
+
+#[track_caller]
+fn assert_mentions(text: impl ToString, words: &[&str]) {
+    let text = text.to_string();
+    assert!(words.iter().all(|word| text.contains(word)), "{words:?} are not all in: {text}");
+}
+
+#[test]
+fn the_platform_with_a_device_is_chosen() {
+    let node = Node::new();
+    assert_mentions(
+        &node.info(&[])["choice"],
+        &["host", "no GPU is usable", "libamdhip64.so.6", "libcuda.so.1"],
+    );
+    let node = node.cuda(0, 1, &[]);
+    assert_eq!(node.choice(&[]), "nvidia 0");
+    // 34 is what the toolkit's stub answers.
+    assert_eq!(node.cuda(34, 0, &[]).hip(1, 70125424, &[]).choice(&[]), "amd 0");
+}
+
+#[test]
+fn a_broken_driver_is_an_error_and_never_the_cpu() -> Test {
+    let node = Node::new().cuda(803, 0, &[]);
+    assert_mentions(node.choice(&[]), &["803", "ANYDEVICE_PLATFORM=host"]);
+    assert_eq!(node.choice(&[("ANYDEVICE_PLATFORM", " Host ")]), "host 0");
+    fs::write(node.lib().join("libcuda.so.1"), "not a library")?;
+    assert_mentions(node.choice(&[]), &["libcuda.so.1 does not load"]);
+    Ok(())
+}
+
+#[test]
+fn an_absent_library_lists_every_path_that_was_tried() {
+    let root = tempfile::tempdir().unwrap();
+    let sdk = device_toolchain::discovery::ROCM;
+    if is_child() {
+        let text = sdk.library(&["libabsent.so.7", "libabsent.so"]).unwrap_err().to_string();
+        let named = env::var("ROCM_PATH").unwrap() + "/lib/libabsent.so.7";
+        return assert_mentions(
+            text,
+            &["not found", &named, ", libabsent.so,", "/opt/rocm/lib64/libabsent.so"],
+        );
+    }
+    finish(this_test().env("ROCM_PATH", root.path())).success();
+}
+
+#[test]
+fn a_missing_symbol_costs_its_feature_or_is_named() {
+    let node = Node::new().cuda(0, 1, &["cuMemPoolCreate"]);
+    let features = node.info(&[])["platforms"][1]["devices"][0]["features"].to_string();
+    assert!(features.contains("UnifiedMemory") && !features.contains("MemoryPools"), "{features}");
+    assert_mentions(
+        node.cuda(0, 1, &["cuGraphLaunch"]).choice(&[]),
+        &["libcuda.so.1 is CUDA 12.6", "lacks cuGraphLaunch"],
+    );
+    assert_eq!(
+        Node::new().hip(1, 60140091, &["hipFreeAsync", "hipStreamWaitValue32"]).choice(&[]),
+        "amd 0"
+    );
+    assert_mentions(
+        Node::new().hip(1, 60140091, &["hipMalloc"]).choice(&[]),
+        &["libamdhip64.so.6 is HIP 6.1", "lacks hipMalloc"],
+    );
+}
+
+#[test]
+fn an_old_hip_is_an_error_with_both_versions_unless_it_has_no_device() {
+    assert_mentions(Node::new().hip(1, 60032831, &[]).choice(&[]), &["HIP 6.0", "6.1 or later"]);
+    let node = Node::new().hip(0, 50221153, &[]);
+    assert_eq!(node.choice(&[]), "host 0");
+    assert_mentions(
+        node.choice(&[("HIP_PLATFORM", "HCC")]),
+        &["HIP_PLATFORM asks for amd", "HIP 5.2", "6.1 or later"],
+    );
+}
+
+#[test]
+fn the_local_rank_wraps_and_an_explicit_index_does_not() {
+    assert_eq!(Node::new().hip(1, 60342134, &[]).choice(&[("SLURM_LOCALID", "5")]), "amd 0");
+    let node = Node::new().hip(4, 60342134, &[]);
+    assert_eq!(
+        node.choice(&[("OMPI_COMM_WORLD_LOCAL_RANK", "6"), ("SLURM_LOCALID", "0")]),
+        "amd 2"
+    );
+    assert_eq!(
+        node.choice(&[
+            ("ANYDEVICE_DEVICE", " 3 "),
+            ("PALS_LOCAL_RANKID", "1"),
+            ("ANYDEVICE_PLATFORM", "")
+        ]),
+        "amd 3"
+    );
+    assert_mentions(
+        node.choice(&[("ANYDEVICE_DEVICE", "4")]),
+        &["ANYDEVICE_DEVICE asks for device 4", "shows 4"],
+    );
+    for (variable, value) in
+        [("ANYDEVICE_DEVICE", "-1"), ("ANYDEVICE_PLATFORM", "intel"), ("ANYDEVICE_HOST_WARP", "48")]
+    {
+        assert_mentions(node.choice(&[(variable, value)]), &[variable, value]);
+    }
+}
+
+#[test]
+fn no_device_under_a_mask_is_an_error_that_shows_the_masks() {
+    let node = Node::new();
+    let masks = [("ROCR_VISIBLE_DEVICES", "3"), ("CUDA_VISIBLE_DEVICES", "")];
+    assert_mentions(
+        node.choice(&masks),
+        &["ROCR_VISIBLE_DEVICES=\"3\"", "CUDA_VISIBLE_DEVICES=\"\""],
+    );
+    assert_eq!(node.choice(&masks[1..]), "host 0");
+}
+
+#[test]
+fn no_program_of_ours_links_a_vendors_library() -> Test {
+    for program in
+        [cli().get_program(), example("jacobi").get_program(), env::current_exe()?.as_os_str()]
+    {
+        let needed = finish(Command::new("ldd").env_remove("LD_PRELOAD").arg(program)).success();
+        assert!(
+            needed.contains("libc.so")
+                && !["cuda", "libnv", "hip", "hsa", "comgr"]
+                    .iter()
+                    .any(|name| needed.contains(name)),
+            "{needed}"
+        );
+    }
+    Ok(())
+}
+
+fn rocm() -> PathBuf {
+    env::var_os("ROCM_PATH").unwrap().into()
+}
+
+#[test]
+#[ignore = "needs the toolchains, and no AMD GPU: cargo xtask ci"]
+fn amds_real_runtime_has_every_symbol_and_cleanly_shows_no_device() -> Test {
+    let bytes = fs::read(rocm().join("lib/libamdhip64.so.6"))?;
+    let library = object::File::parse(&*bytes)?;
+    for name in functions(HIP) {
+        assert!(
+            library
+                .dynamic_symbols()
+                .any(|symbol| symbol.is_definition() && symbol.name() == Ok(name)),
+            "{name}"
+        );
+    }
+    let info = report(cli().arg("info"));
+    assert_mentions(&info["platforms"][0]["problems"], &["shows no device", "HIP 6.3"]);
+    assert_eq!(info["choice"]["platform"], "host");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn a_loaded_runtime_is_reused_and_its_compiler_comes_from_its_own_tree() -> Test {
+    let node = Node::new().hip(1, 60342134, &[]);
+    let loaded = node.0.path().join("loaded.so");
+    let soname = ["-shared", "-fPIC", "-Wl,-soname,libamdhip64.so.6", "-o"];
+    finish(Command::new("c++").args(soname).arg(&loaded).arg(node.0.path().join("mock.cpp")))
+        .success();
+    let mut command = cli();
+    command
+        .current_dir(node.0.path())
+        .env("LD_PRELOAD", Path::new("./loaded.so"))
+        .env_remove("HIP_PATH");
+    // ROCM_PATH names a whole other tree, whose hiprtc must not be taken.
+    let amd = &report(command.arg("info"))["platforms"][0];
+    assert_eq!(amd["library"], "./loaded.so");
+    assert_mentions(&amd["problems"], &["no compiler", "./libhiprtc.so.6"]);
+    Ok(())
+}
