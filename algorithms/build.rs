@@ -27,12 +27,15 @@ fn program(family: Family, element: Type) -> Program {
         Family::Array => (file!("array.hip"), vec!["fill scale axpy progression"]),
         Family::Batch => (
             file!("batch.hip"),
-            vec!["batch_fill batch_accumulate", only(is_byte, "batch_copy batch_touch")],
+            vec![
+                "batch_fill batch_fill_any batch_accumulate batch_accumulate_any",
+                only(is_byte, "batch_copy batch_copy_any batch_touch batch_touch_any"),
+            ],
         ),
         Family::Debugging => {
             (file!("debugging.hip"), vec!["compare checksum", only(is_float, "find_non_finite")])
         }
-        Family::Exact => (file!("exact.hip"), vec!["exact_sum"]),
+        Family::Exact => (file!("exact.hip"), vec!["exact_add exact_finish"]),
         Family::Reduction => (
             file!("reduction.hip"),
             vec![

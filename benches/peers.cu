@@ -23,7 +23,8 @@ extern "C" {
 
 int peer_start() { return cudaMalloc(&work, work_bytes) || cublasCreate(&blas); }
 
-int peer_reduce(cudaStream_t stream, int kind, size_t size, const void* x, void* result, size_t len) {
+int peer_reduce(cudaStream_t stream, int kind, size_t size, const void* x, void* result,
+                size_t len) {
     return size == 8 ? reduce(kind, (const double*)x, (double*)result, len, stream)
                      : reduce(kind, (const float*)x, (float*)result, len, stream);
 }
@@ -43,8 +44,8 @@ int peer_copy(cudaStream_t stream, const void* from, void* to, size_t bytes) {
     return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream);
 }
 
-int peer_batched_copy(cudaStream_t stream, void* const* from, void* const* to, const unsigned* sizes,
-                      size_t count) {
+int peer_batched_copy(cudaStream_t stream, void* const* from, void* const* to,
+                      const unsigned* sizes, size_t count) {
     size_t bytes = work_bytes;
     return cub::DeviceMemcpy::Batched(work, bytes, from, to, sizes, count, stream);
 }

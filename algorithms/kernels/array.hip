@@ -6,8 +6,9 @@ template <class Change>
 __device__ __forceinline__ void update(const Element* x, Element* y, size_t len, Change change) {
     constexpr int size = Piece<Element>::size;
     const unsigned lead = misalignment(y);
-    await_predecessor();
-    for (size_t start = global_thread() * size; start < lead + len; start += global_threads() * size) {
+    take_turn();
+    for (size_t start = global_thread() * size; start < lead + len;
+         start += global_threads() * size) {
         // For a first piece that begins before y, this wraps around.
         const size_t first = start - lead;
         if (start >= lead && first + size <= len) {
@@ -36,7 +37,7 @@ KERNEL axpy(Element* y, size_t len, Element factor, const Element* x) {
 
 // The addresses of a table are such a progression.
 KERNEL progression(Element* y, size_t len, Element first, Element step) {
-    await_predecessor();
+    take_turn();
     for (size_t i = global_thread(); i < len; i += global_threads())
         y[i] = plus(first, times(step, Element(i)));
 }

@@ -1,7 +1,12 @@
 // Operations on each entry of a pointer table.
 //
 // Threads take 16-byte pieces of the whole batch, flattened, so small entries waste no threads.
+// Most batches are over in a microsecond or two, so each operation has a lean kernel for entries of
+// one length, and another for any shape.
 #include "piece.h"
+
+// What is changed at once: an element, or four bytes.
+using Unit = Word<Element>;
 
 // Where the entries of one side are. raw/batch.rs has the two special strides.
 struct Side {
@@ -21,103 +26,144 @@ struct Shape {
     unsigned is_constant;
 };
 
-__device__ __forceinline__ char* locate(const Side& side, const Shape& shape, size_t entry) {
-    if (side.stride == ~size_t(0))
-        return reinterpret_cast<char* const*>(side.base)[entry];
-    return side.base + (side.stride == ~size_t(1) ? shape.totals[entry] : entry * side.stride);
-}
-
-// One piece. It has no elements if it lies past the end, or if an entry is null.
-struct Task {
-    const Element* from;
-    Element* to;
-    unsigned len;
+// A piece: its entry, its place there, and the bytes from that place to the entry's end.
+template <class Index>
+struct Place {
+    Index entry, offset, left;
 };
 
-template <bool HasSource>
-__device__ __forceinline__ Task find(const Side& from, const Side& to, const Shape& shape, size_t piece) {
-    if (piece >= shape.pieces)
-        return {nullptr, nullptr, 0};
-    size_t entry = 0, bytes = shape.entry_bytes;
-    if (shape.is_ragged) {
-        const size_t* const pieces_before = shape.totals + shape.count + 1;
-        for (size_t end = shape.count; end - entry > 1;) {
-            const size_t middle = (entry + end) / 2;
-            (pieces_before[middle] <= piece ? entry : end) = middle;
-        }
-        piece -= pieces_before[entry];
-        bytes = shape.totals[entry + 1] - shape.totals[entry];
-    } else {
-        // The quotient is right, or one too small.
-        entry = __umul64hi(piece, shape.inverse);
-        piece -= entry * shape.entry_pieces;
-        if (piece >= shape.entry_pieces) {
-            piece -= shape.entry_pieces;
-            entry++;
-        }
-    }
-    char* const target = locate(to, shape, entry);
-    const char* const source = HasSource ? locate(from, shape, entry) : target;
-    const size_t offset = 16 * piece, left = source && target ? bytes - offset : 0;
-    return {reinterpret_cast<const Element*>(source + offset), reinterpret_cast<Element*>(target + offset),
-            unsigned((left < 16 ? left : 16) / sizeof(Element))};
+// The estimate of the quotient is right, or one too small.
+template <class Index>
+__device__ __forceinline__ Place<Index> divide(const Shape& shape, Index piece, Index estimate) {
+    const Index rest = piece - estimate * Index(shape.entry_pieces);
+    const bool is_short = rest >= Index(shape.entry_pieces);
+    const Index offset = 16 * (is_short ? rest - Index(shape.entry_pieces) : rest);
+    return {estimate + is_short, offset, Index(shape.entry_bytes) - offset};
 }
 
-// Sets each element of `to` to change(from's, its own). A thread issues all of its loads first.
-template <int Pieces, bool HasSource, class Change>
-__device__ __forceinline__ void update(const Side& from, const Side& to, const Shape& shape, Change change) {
-    constexpr int size = Piece<Element>::size;
-    size_t first = size_t(blockIdx.x) * (Pieces * BATCH_THREADS) + threadIdx.x;
+__device__ __forceinline__ Place<unsigned> place(const Shape& shape, unsigned piece) {
+    return divide(shape, piece, __umulhi(piece, unsigned(shape.inverse >> 32)));
+}
+
+__device__ __forceinline__ Place<size_t> place(const Shape& shape, size_t piece) {
+    if (!shape.is_ragged)
+        return divide<size_t>(shape, piece, __umul64hi(piece, shape.inverse));
+    const size_t* const pieces_before = shape.totals + shape.count + 1;
+    size_t entry = 0;
+    for (size_t end = shape.count; end - entry > 1;) {
+        const size_t middle = (entry + end) / 2;
+        if (pieces_before[middle] <= piece)
+            entry = middle;
+        else
+            end = middle;
+    }
+    const size_t offset = 16 * (piece - pieces_before[entry]);
+    return {entry, offset, shape.totals[entry + 1] - shape.totals[entry] - offset};
+}
+
+template <class Index>
+__device__ __forceinline__ char* locate(const Side& side, const Shape& shape, Index entry) {
+    if (side.stride == ~size_t(0))
+        return in_memory(reinterpret_cast<char* const*>(side.base))[entry];
+    const bool is_packed = sizeof(Index) == 8 && side.stride == ~size_t(1);
+    return side.base + (is_packed ? shape.totals[entry] : entry * side.stride);
+}
+
+// Changes up to 16 bytes at any address: by words where it can, and else by elements.
+template <class Change>
+__device__ __forceinline__ void update_odd(const char* from, char* to, unsigned bytes,
+                                           Change change) {
+    constexpr int units = 16 / sizeof(Unit);
+    if (sizeof(Element) > 1 || (uintptr_t(from) | uintptr_t(to) | bytes) % sizeof(Unit) == 0) {
+        Unit changed[units];
+#pragma unroll
+        for (int i = 0; i < units; i++)
+            if (i * sizeof(Unit) < bytes)
+                changed[i] =
+                    change(reinterpret_cast<const Unit*>(from)[i], reinterpret_cast<Unit*>(to)[i]);
+#pragma unroll
+        for (int i = 0; i < units; i++)
+            if (i * sizeof(Unit) < bytes)
+                reinterpret_cast<Unit*>(to)[i] = changed[i];
+    } else {
+#pragma unroll 1
+        for (unsigned i = 0; i < bytes; i++)
+            to[i] = char(change(Unit(uint8_t(from[i])), Unit(uint8_t(to[i]))));
+    }
+}
+
+// Sets each word of `Pieces` pieces of `to` to change(from's, its own). All loads come first.
+template <int Pieces, bool HasSource, class Index, class Change>
+__device__ __forceinline__ void update(const Side& from, const Side& to, const Shape& shape,
+                                       Index first, Change change) {
+    const char* sources[Pieces];
+    char* targets[Pieces];
+    unsigned bytes[Pieces];
+    bool are_whole = true;
+    release_successor();
     if (!shape.is_constant)
         await_predecessor();
-    do {
-        Task tasks[Pieces];
-        Piece<Element> xs[Pieces], ys[Pieces];
+#pragma unroll
+    for (int p = 0; p < Pieces; p++) {
+        const Index piece = first + p * BATCH_THREADS, last = Index(shape.pieces) - 1;
+        const Place<Index> at = place(shape, piece < last ? piece : last);
+        char* const target = locate(to, shape, at.entry);
+        const char* const source = HasSource ? locate(from, shape, at.entry) : target;
+        sources[p] = in_memory(source + at.offset);
+        targets[p] = in_memory(target + at.offset);
+        bytes[p] = piece <= last && source && target ? (at.left < 16 ? at.left : 16) : 0;
+        are_whole &= bytes[p] % 16 == 0 && (uintptr_t(source) | uintptr_t(target)) % 16 == 0;
+    }
+    await_predecessor();
+    if (are_whole) {
+        Piece<Unit> changed[Pieces];
 #pragma unroll
         for (int p = 0; p < Pieces; p++)
-            tasks[p] = find<HasSource>(from, to, shape, first + p * BATCH_THREADS);
-        if (shape.is_constant)
-            await_predecessor();
+            if (bytes[p] != 0)
+                changed[p] = map(load_aligned(reinterpret_cast<const Unit*>(sources[p])),
+                                 load_aligned(reinterpret_cast<Unit*>(targets[p])), change);
 #pragma unroll
-        for (int p = 0; p < Pieces; p++) {
-            if (tasks[p].len == size) {
-                xs[p] = load(tasks[p].from);
-                ys[p] = load(tasks[p].to);
-            }
-        }
+        for (int p = 0; p < Pieces; p++)
+            if (bytes[p] != 0)
+                store_aligned(reinterpret_cast<Unit*>(targets[p]), changed[p]);
+    } else {
 #pragma unroll
-        for (int p = 0; p < Pieces; p++) {
-            if (tasks[p].len == size) {
-                store(tasks[p].to, map(xs[p], ys[p], change));
-            } else {
-#pragma unroll 1
-                for (unsigned i = 0; i < tasks[p].len; i++)
-                    tasks[p].to[i] = change(tasks[p].from[i], tasks[p].to[i]);
-            }
-        }
-        first += Pieces * global_threads();
-    } while (first < shape.pieces);
+        for (int p = 0; p < Pieces; p++)
+            update_odd(sources[p], targets[p], bytes[p], change);
+    }
 }
 
-#define KERNEL(name)                                                                               \
+// `change` is an expression of the source's word x, the destination's word y, and `value`.
+#define BATCH(name, has_source, change)                                                            \
     extern "C" __global__ __launch_bounds__(BATCH_THREADS) void name(Side from, Side to,           \
-                                                                     Shape shape, Element value)
+                                                                     Shape shape, Unit value) {    \
+        const unsigned first = blockIdx.x * (BATCH_PIECES * BATCH_THREADS) + threadIdx.x;          \
+        update<BATCH_PIECES, has_source>(from, to, shape, first,                                   \
+                                         [=](Unit x, Unit y) { return change; });                  \
+    }                                                                                              \
+    extern "C" __global__ __launch_bounds__(BATCH_THREADS) void name##_any(                        \
+        Side from, Side to, Shape shape, Unit value) {                                             \
+        size_t first = global_thread();                                                            \
+        do                                                                                         \
+            update<1, has_source>(from, to, shape, first, [=](Unit x, Unit y) { return change; }); \
+        while ((first += global_threads()) < shape.pieces);                                        \
+    }
 
-KERNEL(batch_fill) {
-    update<BATCH_FILL_PIECES, false>(from, to, shape, [=](Element, Element) { return value; });
-}
-
-KERNEL(batch_accumulate) {
-    update<BATCH_ACCUMULATE_PIECES, true>(from, to, shape, [](Element x, Element y) { return plus(y, x); });
-}
-
+// Adds the elements of two words. The top bit of each byte is added apart, so no carry leaves it.
+__device__ __forceinline__ Unit accumulate(Unit x, Unit y) {
 #if IS_BYTE
-KERNEL(batch_copy) {
-    update<BATCH_COPY_PIECES, true>(from, to, shape, [](Element x, Element) { return x; });
+    return ((x & 0x7f7f7f7f) + (y & 0x7f7f7f7f)) ^ ((x ^ y) & 0x80808080);
+#else
+    return plus(y, x);
+#endif
 }
 
+BATCH(batch_accumulate, true, accumulate(x, y))
+#if IS_BYTE
+BATCH(batch_fill, false, value * 0x01010101)
+BATCH(batch_copy, true, x)
 // `value` is zero, which the compiler cannot know.
-KERNEL(batch_touch) {
-    update<BATCH_COPY_PIECES, false>(from, to, shape, [=](Element, Element y) { return Element(y ^ value); });
-}
+BATCH(batch_touch, false, y ^ value)
+#else
+BATCH(batch_fill, false, value)
 #endif

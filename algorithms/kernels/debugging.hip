@@ -31,14 +31,17 @@ struct Compare {
         double distance = IS_FLOAT ? fabs(double(found) - double(expected)) : double(steps);
         if (measure == Measure::relative)
             distance /= fabs(double(expected));
-        return distance == distance ? bit_cast<uint64_t>(distance) : bit_cast<uint64_t>(double(INFINITY));
+        return distance == distance ? bit_cast<uint64_t>(distance)
+                                    : bit_cast<uint64_t>(double(INFINITY));
     }
 
     static __device__ State identity() { return {0, nowhere, {}}; }
 
     __device__ __forceinline__ State add(State state, Element x, Element y, size_t index) const {
         const uint64_t size = error(x, y);
-        return size > tolerance ? State{state.count + 1, earlier(state.first, index), state.worst.or_later(size, index)} : state;
+        return size > tolerance ? State{state.count + 1, earlier(state.first, index),
+                                        state.worst.or_later(size, index)}
+                                : state;
     }
 
     static __device__ State combine(State a, State b) {
@@ -48,8 +51,8 @@ struct Compare {
 
 #define KERNEL extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void
 
-KERNEL compare(const Element* x, size_t len, void* scratch, Compare::State* result, const Element* y,
-               Measure measure, uint64_t tolerance) {
+KERNEL compare(const Element* x, size_t len, void* scratch, Compare::State* result,
+               const Element* y, Measure measure, uint64_t tolerance) {
     reduce(Compare{measure, tolerance}, x, y, len, scratch, [=](Compare::State state) {
         if (measure == Measure::ulps && state.worst.rank != nowhere)
             state.worst.rank = bit_cast<uint64_t>(double(state.worst.rank));
@@ -81,7 +84,8 @@ struct Checksum {
     static __device__ State identity() { return 0; }
     // The finaliser of SplitMix64 scrambles the bits, which the index has offset.
     static __device__ State add(State state, Element x, Element, size_t index) {
-        uint64_t mixed = bit_cast<Unsigned<Element>>(canonical(x)) + (index + 1) * 0x9e3779b97f4a7c15;
+        uint64_t mixed =
+            bit_cast<Unsigned<Element>>(canonical(x)) + (index + 1) * 0x9e3779b97f4a7c15;
         mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
         mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
         return state + (mixed ^ mixed >> 31);

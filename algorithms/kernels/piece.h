@@ -6,11 +6,17 @@
 #include <hip/hip_runtime.h>
 
 using Element = ELEMENT;
-using anydevice::internal::await_predecessor;
+using namespace anydevice::internal;
+
+// Opens a kernel that has nothing to do before its predecessor ends.
+__device__ __forceinline__ void take_turn() {
+    release_successor();
+    await_predecessor();
+}
 
 template <class T>
-using Unsigned =
-    std::conditional_t<sizeof(T) == 8, uint64_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint8_t>>;
+using Unsigned = std::conditional_t<sizeof(T) == 8, uint64_t,
+                                    std::conditional_t<sizeof(T) == 4, uint32_t, uint8_t>>;
 
 template <class To, class From>
 __device__ __forceinline__ To bit_cast(const From& from) {
@@ -47,39 +53,15 @@ __device__ __forceinline__ void store_aligned(T* address, const Piece<T>& piece)
     *reinterpret_cast<Moved<T>*>(address) = bit_cast<Moved<T>>(piece);
 }
 
-// Moves a piece at any address: at once if it is aligned, or else by words, or else by elements.
 template <class T>
 __device__ __forceinline__ Piece<T> load(const T* address) {
     if (misalignment(address) == 0)
         return load_aligned(address);
-    if (sizeof(T) > 1 || misalignment(address) % 4 == 0) {
-        Moved<T> words;
-#pragma unroll
-        for (int i = 0; i < words.size; i++)
-            words.at[i] = reinterpret_cast<const Word<T>*>(address)[i];
-        return bit_cast<Piece<T>>(words);
-    }
     Piece<T> piece;
 #pragma unroll
     for (int i = 0; i < piece.size; i++)
         piece.at[i] = address[i];
     return piece;
-}
-
-template <class T>
-__device__ __forceinline__ void store(T* address, const Piece<T>& piece) {
-    if (misalignment(address) == 0) {
-        store_aligned(address, piece);
-    } else if (sizeof(T) > 1 || misalignment(address) % 4 == 0) {
-        const Moved<T> words = bit_cast<Moved<T>>(piece);
-#pragma unroll
-        for (int i = 0; i < words.size; i++)
-            reinterpret_cast<Word<T>*>(address)[i] = words.at[i];
-    } else {
-#pragma unroll
-        for (int i = 0; i < piece.size; i++)
-            address[i] = piece.at[i];
-    }
 }
 
 // Loads whose values `change` ignores are dropped by the compiler.

@@ -1,50 +1,60 @@
 // The order in which a reduction combines its elements. It depends on their count and size alone.
 //
-// A grid reduces the elements to one partial result for each block, and a second launch of one block
-// folds those. A grid of one block finishes by itself.
+// A grid reduces the elements to one partial result for each block, and a second launch of one
+// block folds those. A grid of one block finishes by itself.
 //
 // An operation has a `State`, an `identity()`, `add(state, x, y, index)`, which a thread calls
-// with rising indices, and `combine(a, b)`. Each element and each state is taken in exactly once.
+// with rising indices, and `combine(a, b)`.
 #pragma once
 #include "piece.h"
 
-// Calls visit(x[i], y[i], i) for this thread's elements, in rising order. Pieces are counted from
-// the first element, whatever its address.
+// Calls visit(x[i], y[i], i) for this thread's elements, in rising order.
+//
+// A row has one piece for each thread of a block, counted from the first element whatever its
+// address. Tiles of rows go round the blocks. If there is a block for each row, a tile is one row.
 template <class Visit>
 __device__ __forceinline__ void for_own_elements(const Element* x, const Element* y, size_t len,
                                                  Visit visit) {
     constexpr int size = Piece<Element>::size;
-    constexpr size_t row = REDUCE_THREADS * size, tile = REDUCE_PIECES * row;
-    const bool is_aligned = misalignment(x) == 0 && misalignment(y) == 0;
+    constexpr unsigned row = REDUCE_THREADS * size;
+    const unsigned tile = gridDim.x * row >= len ? row : REDUCE_PIECES * row,
+                   step = gridDim.x * tile;
     size_t first = blockIdx.x * tile + threadIdx.x * size;
+    const bool is_aligned = misalignment(x) == 0 && misalignment(y) == 0;
+    const auto visit_rows = [&](auto rows) {
+        Piece<Element> xs[rows.value], ys[rows.value];
+#pragma unroll
+        for (int r = 0; r < rows.value; r++) {
+            xs[r] = load_aligned(x + first + r * row);
+            ys[r] = load_aligned(y + first + r * row);
+        }
+#pragma unroll
+        for (int r = 0; r < rows.value; r++)
+#pragma unroll
+            for (int i = 0; i < size; i++)
+                visit(xs[r].at[i], ys[r].at[i], first + r * row + i);
+    };
+    take_turn();
+    if (is_aligned && tile == row && first + size <= len)
+        return visit_rows(std::integral_constant<int, 1>{});
     // So many bytes in flight would not fit the registers.
     if (is_aligned && size <= 4) {
-        for (; first + (tile - row) + size <= len; first += gridDim.x * tile) {
-            Piece<Element> xs[REDUCE_PIECES], ys[REDUCE_PIECES];
-#pragma unroll
-            for (int p = 0; p < REDUCE_PIECES; p++) {
-                xs[p] = load_aligned(x + first + p * row);
-                ys[p] = load_aligned(y + first + p * row);
-            }
-#pragma unroll
-            for (int p = 0; p < REDUCE_PIECES; p++)
-#pragma unroll
-                for (int i = 0; i < size; i++)
-                    visit(xs[p].at[i], ys[p].at[i], first + p * row + i);
-        }
-    }
-    for (; first < len; first += gridDim.x * tile) {
-        for (size_t start = first; start < first + tile && start < len; start += row) {
-            if (start + size <= len) {
-                const Piece<Element> xs = load(x + start), ys = load(y + start);
-#pragma unroll
-                for (int i = 0; i < size; i++)
-                    visit(xs.at[i], ys.at[i], start + i);
-            } else {
 #pragma unroll 1
-                for (size_t i = start; i < start + size && i < len; i++)
-                    visit(x[i], y[i], i);
+        for (; first + (REDUCE_PIECES - 1) * row + size <= len; first += step)
+            visit_rows(std::integral_constant<int, REDUCE_PIECES>{});
+    }
+#pragma unroll 1
+    for (size_t end = first + tile; first < len; first += step - tile, end += step) {
+#pragma unroll 1
+        for (; first < end; first += row) {
+            if (is_aligned && first + size <= len) {
+                visit_rows(std::integral_constant<int, 1>{});
+                continue;
             }
+#pragma unroll 2
+            for (int i = 0; i < size; i++)
+                if (first + i < len)
+                    visit(x[first + i], y[first + i], first + i);
         }
     }
 }
@@ -52,7 +62,8 @@ __device__ __forceinline__ void for_own_elements(const Element* x, const Element
 template <class State>
 __device__ __forceinline__ State shuffle_down(State state, unsigned distance) {
     if constexpr (sizeof(State) <= 4) {
-        return bit_cast<State>(Unsigned<State>(__shfl_down(unsigned(bit_cast<Unsigned<State>>(state)), distance, 32)));
+        return bit_cast<State>(
+            Unsigned<State>(__shfl_down(unsigned(bit_cast<Unsigned<State>>(state)), distance, 32)));
     } else {
         struct Words {
             unsigned long long at[sizeof(State) / 8];
@@ -64,53 +75,59 @@ __device__ __forceinline__ State shuffle_down(State state, unsigned distance) {
     }
 }
 
-// Gives thread 0 the block's state. 32 threads do the work, at either warp width.
+// Gives lane 0 the state of 32 lanes. An operation whose order does not matter may overload this.
 template <class Operation, class State>
-__device__ __forceinline__ State reduce_block(const Operation& operation, State state) {
-    __shared__ State states[REDUCE_THREADS];
-    states[threadIdx.x] = state;
-    __syncthreads();
-    if (threadIdx.x < 32) {
+__device__ __forceinline__ State combine_lanes(const Operation& operation, State state) {
 #pragma unroll
-        for (int other = 32; other < REDUCE_THREADS; other += 32)
-            state = operation.combine(state, states[threadIdx.x + other]);
-#pragma unroll
-        for (unsigned distance = 16; distance > 0; distance /= 2) {
-            const State other = shuffle_down(state, distance);
-            if (threadIdx.x < distance)
-                state = operation.combine(state, other);
-        }
-    }
+    for (unsigned distance = 16; distance > 0; distance /= 2)
+        state = operation.combine(state, shuffle_down(state, distance));
     return state;
 }
 
+// Combines states that are `Stride` apart: each half by itself, and then the two.
+template <int Count, int Stride, class Operation, class State>
+__device__ __forceinline__ State combine_halves(const Operation& operation, const State* states) {
+    if constexpr (Count == 1)
+        return *states;
+    else
+        return operation.combine(
+            combine_halves<Count / 2, Stride>(operation, states),
+            combine_halves<Count - Count / 2, Stride>(operation, states + Count / 2 * Stride));
+}
+
 // Reduces x and y, or, if x is null, `len` partial results. One thread of the last launch calls
-// finish(state).
+// finish(state). 32 threads end the work, at either warp width.
 template <class Operation, class Finish>
-__device__ __forceinline__ void reduce(const Operation& operation, const Element* x, const Element* y,
-                                       size_t len, void* scratch, Finish finish) {
+__device__ __forceinline__ void reduce(const Operation& operation, const Element* x,
+                                       const Element* y, size_t len, void* scratch, Finish finish) {
     using State = typename Operation::State;
-    static_assert(sizeof(State) * REDUCE_BLOCKS <= SCRATCH_BYTES - 1024);
+    static_assert(sizeof(State) * REDUCE_BLOCKS <= SCRATCH_BYTES);
+    static_assert(FOLD_PARTIALS * REDUCE_THREADS >= REDUCE_BLOCKS);
+    __shared__ State states[REDUCE_THREADS];
     State* const partials = static_cast<State*>(scratch);
     State state = operation.identity();
-    await_predecessor();
     if (x != nullptr) {
         for_own_elements(x, y, len, [&](Element x, Element y, size_t index) {
             state = operation.add(state, x, y, index);
         });
     } else {
-        constexpr int most = (REDUCE_BLOCKS + REDUCE_THREADS - 1) / REDUCE_THREADS;
-        State own[most];
+        State own[FOLD_PARTIALS];
+        take_turn();
 #pragma unroll
-        for (int i = 0; i < most; i++) {
-            const unsigned index = i * REDUCE_THREADS + threadIdx.x;
-            own[i] = index < len ? partials[index] : operation.identity();
+        for (int i = 0; i < FOLD_PARTIALS; i++) {
+            const unsigned index = i * blockDim.x + threadIdx.x;
+            own[i] = index < unsigned(len) ? partials[index] : state;
         }
-#pragma unroll
-        for (int i = 0; i < most; i++)
-            state = operation.combine(state, own[i]);
+        state = combine_halves<FOLD_PARTIALS, 1>(operation, own);
     }
-    state = reduce_block(operation, state);
+    if (blockDim.x > 32) {
+        states[threadIdx.x] = state;
+        __syncthreads();
+        if (threadIdx.x >= 32)
+            return;
+        state = combine_halves<REDUCE_THREADS / 32, 32>(operation, states + threadIdx.x);
+    }
+    state = combine_lanes(operation, state);
     if (threadIdx.x != 0)
         return;
     if (gridDim.x == 1)
@@ -140,16 +157,6 @@ __device__ __forceinline__ Unsigned<T> rank_of(T value) {
         return bits & sign ? ~bits : bits | sign;
     else
         return std::is_signed_v<T> ? bits ^ sign : bits;
-}
-
-template <class T>
-__device__ __forceinline__ T value_of(Unsigned<T> rank) {
-    using Rank = Unsigned<T>;
-    constexpr Rank sign = Rank(1) << (8 * sizeof(T) - 1);
-    if constexpr (std::is_floating_point_v<T>)
-        return bit_cast<T>(rank & sign ? rank ^ sign : ~rank);
-    else
-        return bit_cast<T>(Rank(std::is_signed_v<T> ? rank ^ sign : rank));
 }
 
 // The highest rank so far, and the first index that has it. If no rank is above 0, that is index 0.

@@ -4,7 +4,8 @@
 using Wide = std::conditional_t<std::is_floating_point_v<Element>, double,
                                 std::conditional_t<std::is_signed_v<Element>, int64_t, uint64_t>>;
 
-// An operation here also has `result(state)`, and `resume(result)` to make a state of an earlier one.
+// An operation here also has `result(state)`, and `resume(result)` to make a state of an earlier
+// one.
 
 template <class T>
 struct Sum {
@@ -19,29 +20,46 @@ struct Sum {
 
 template <class T>
 struct Dot : Sum<T> {
-    static __device__ T add(T sum, Element x, Element y, size_t) { return plus(sum, times(T(x), T(y))); }
+    static __device__ T add(T sum, Element x, Element y, size_t) {
+        return plus(sum, times(T(x), T(y)));
+    }
 };
 
-// Compares ranks, which for the minimum are reversed. NaN has the highest.
 template <class T, bool IsMax>
 struct Extreme {
-    using State = Unsigned<T>;
+    using State = T;
     using Result = T;
     using Limits = std::numeric_limits<T>;
 
-    static __device__ State identity() {
+    static __device__ T identity() {
         if constexpr (Limits::has_infinity)
-            return resume(IsMax ? -Limits::infinity() : Limits::infinity());
+            return IsMax ? -Limits::infinity() : Limits::infinity();
         else
-            return 0;
+            return IsMax ? Limits::lowest() : Limits::max();
     }
-    static __device__ State add(State state, Element x, Element, size_t) { return combine(state, resume(x)); }
-    static __device__ State combine(State a, State b) { return a < b ? b : a; }
-    static __device__ State resume(T value) {
-        return value != value ? ~State(0) : IsMax ? rank_of(value) : ~rank_of(value);
-    }
-    static __device__ T result(State state) { return canonical(value_of<T>(IsMax ? state : ~state)); }
+    static __device__ T add(T state, Element x, Element, size_t) { return combine(state, x); }
+    static __device__ T combine(T a, T b) { return extreme<IsMax>(a, b); }
+    static __device__ T resume(T earlier) { return earlier; }
+    static __device__ T result(T state) { return canonical(state); }
 };
+
+// A rank that is highest for NaN, and then for the maximum or for the minimum.
+template <bool IsMax, class T>
+__device__ __forceinline__ Unsigned<T> standing(T value) {
+    return Unsigned<T>(value != value ? ~0ull : IsMax ? rank_of(value) : ~rank_of(value));
+}
+
+#ifdef ANYDEVICE_HAS_WARP_MAX
+template <class T, bool IsMax>
+__device__ __forceinline__ T combine_lanes(const Extreme<T, IsMax>&, T state) {
+    constexpr Unsigned<T> sign = Unsigned<T>(1) << (8 * sizeof(T) - 1);
+    const Unsigned<T> best = warp_max(standing<IsMax>(state)), rank = IsMax ? best : ~best;
+    if constexpr (std::is_floating_point_v<T>)
+        return bit_cast<T>(rank & sign ? rank ^ sign : ~rank);
+    else
+        return T(std::is_signed_v<T> ? rank ^ sign : rank);
+}
+#endif
 
 template <class T>
 using Min = Extreme<T, false>;
@@ -50,20 +68,28 @@ using Max = Extreme<T, true>;
 
 // Without its sign, a float's bits order as its magnitude does, with NaN on top.
 template <class T>
-struct MaxAbs : Max<T> {
+struct MaxAbs {
     using State = Unsigned<T>;
+    using Result = T;
     static __device__ State identity() { return 0; }
-    static __device__ State add(State state, Element x, Element, size_t) { return Max<T>::combine(state, resume(x)); }
-    static __device__ State resume(T value) { return bit_cast<State>(value) & State(~State(0)) >> 1; }
+    static __device__ State add(State state, Element x, Element, size_t) {
+        return combine(state, resume(x));
+    }
+    static __device__ State combine(State a, State b) { return a < b ? b : a; }
+    static __device__ State resume(T value) {
+        return bit_cast<State>(value) & State(~State(0)) >> 1;
+    }
     static __device__ T result(State state) { return canonical(bit_cast<T>(state)); }
 };
 
-template <class Order>
+template <bool IsMax>
 struct Position {
     using State = Best;
     using Result = uint64_t;
     static __device__ Best identity() { return {}; }
-    static __device__ Best add(Best best, Element x, Element, size_t index) { return best.or_later(Order::resume(x), index); }
+    static __device__ Best add(Best best, Element x, Element, size_t index) {
+        return best.or_later(standing<IsMax>(x), index);
+    }
     static __device__ Best combine(Best a, Best b) { return Best::better(a, b); }
     // An index alone says nothing of its value, so the launcher never asks for this.
     static __device__ Best resume(uint64_t) { return identity(); }
@@ -87,8 +113,8 @@ REDUCTION(reduce_sum, x, Sum<Element>)
 REDUCTION(reduce_dot, y, Dot<Element>)
 REDUCTION(reduce_min, x, Min<Element>)
 REDUCTION(reduce_max, x, Max<Element>)
-REDUCTION(reduce_argmin, x, Position<Min<Element>>)
-REDUCTION(reduce_argmax, x, Position<Max<Element>>)
+REDUCTION(reduce_argmin, x, Position<false>)
+REDUCTION(reduce_argmax, x, Position<true>)
 #if IS_FLOAT
 REDUCTION(reduce_max_abs, x, MaxAbs<Element>)
 #endif

@@ -16,14 +16,15 @@ pub const REDUCE_PIECES: usize = 4;
 /// The most blocks of a reduction. Beyond that, its threads loop.
 pub const REDUCE_BLOCKS: usize = 1056;
 
+/// Up to this many rows of pieces, each row has a block to itself.
+pub const REDUCE_SINGLE_ROWS: usize = 256;
+/// The partial results that each thread of the second launch takes. If it can, that has 32 threads.
+pub const FOLD_PARTIALS: usize = 4;
+
 /// The threads of a batch kernel's block.
-pub const BATCH_THREADS: usize = 256;
-/// The pieces that each takes in a copy.
-pub const BATCH_COPY_PIECES: usize = 2;
-/// The same in an accumulation.
-pub const BATCH_ACCUMULATE_PIECES: usize = 2;
-/// The same in a fill.
-pub const BATCH_FILL_PIECES: usize = 4;
+pub const BATCH_THREADS: usize = 128;
+/// The pieces that each takes.
+pub const BATCH_PIECES: usize = 2;
 
 /// The working memory that an algorithm may use.
 pub const SCRATCH_BYTES: usize = 64 << 10;
@@ -33,9 +34,8 @@ pub const SCRATCH_BYTES: usize = 64 << 10;
 pub const MACROS: &[(&str, usize)] = &[
     ("ARRAY_THREADS", ARRAY_THREADS),
     ("BATCH_THREADS", BATCH_THREADS),
-    ("BATCH_COPY_PIECES", BATCH_COPY_PIECES),
-    ("BATCH_ACCUMULATE_PIECES", BATCH_ACCUMULATE_PIECES),
-    ("BATCH_FILL_PIECES", BATCH_FILL_PIECES),
+    ("BATCH_PIECES", BATCH_PIECES),
+    ("FOLD_PARTIALS", FOLD_PARTIALS),
     ("REDUCE_THREADS", REDUCE_THREADS),
     ("REDUCE_PIECES", REDUCE_PIECES),
     ("REDUCE_BLOCKS", REDUCE_BLOCKS),

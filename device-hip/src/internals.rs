@@ -1,11 +1,12 @@
 //! The loaded runtime, and how it is called.
 
 use crate::bindings::hip::*;
+use crate::pool::Pool;
 use device_api::ErrorKind;
 use device_api::contract::{Description, Failure, Outcome};
 use device_toolchain::Driver;
+use parking_lot::Mutex;
 use std::ffi::CStr;
-use std::sync::OnceLock;
 
 /// Calls a function of the runtime that needs no current device.
 macro_rules! ask {
@@ -71,8 +72,7 @@ pub(crate) struct Gpu {
     pub hip: &'static Hip,
     pub device: i32,
     pub description: Description,
-    /// The address of a pool of our own, since the default pool's settings are the application's.
-    pub pool: OnceLock<usize>,
+    pub pool: Mutex<Pool>,
 }
 
 /// Puts back the device that the application had selected on this thread, if it was another.

@@ -13,6 +13,7 @@ mod events;
 mod graphs;
 mod kernels;
 mod memory;
+mod pool;
 mod streams;
 
 pub use control::discover;

@@ -27,43 +27,6 @@ impl Gpu {
         unsafe { call!(self, hipHostGetDevicePointer(&mut address, host, 0)) }?;
         Ok(Block { placement, address: address as usize, host: Some(host as usize), bytes })
     }
-
-    fn pool(&self) -> Outcome<hipMemPool_t> {
-        if let Some(&pool) = self.pool.get() {
-            return Ok(pool as _);
-        }
-        let location = hipMemLocation { type_: hipMemLocationTypeDevice, id: self.device };
-        let properties = hipMemPoolProps {
-            allocType: hipMemAllocationTypePinned,
-            location,
-            ..Default::default()
-        };
-        // By default, every wait would empty the pool.
-        let (mut pool, mut kept) = (ptr::null_mut(), u64::MAX);
-        // SAFETY: the pointers are to live values of the types that are expected.
-        unsafe {
-            call!(self, hipMemPoolCreate(&mut pool, &properties))?;
-            call!(
-                self,
-                hipMemPoolSetAttribute(
-                    pool,
-                    hipMemPoolAttrReleaseThreshold,
-                    (&raw mut kept).cast()
-                )
-            )?;
-            // The runtime would reuse a block after any event of its stream, even one before the free.
-            let mut follows = 0i32;
-            call!(
-                self,
-                hipMemPoolSetAttribute(
-                    pool,
-                    hipMemPoolReuseFollowEventDependencies,
-                    (&raw mut follows).cast()
-                )
-            )?;
-        }
-        Ok(*self.pool.get_or_init(|| pool as usize) as _)
-    }
 }
 
 impl Memory for Gpu {
@@ -112,22 +75,20 @@ impl Memory for Gpu {
     }
 
     unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block> {
-        let (mut address, pool) = (ptr::null_mut(), self.pool()?);
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { call!(self, hipMallocFromPoolAsync(&mut address, bytes, pool, stream.get())) }?;
-        Ok(Block::new(Placement::Pooled, address as usize, bytes))
+        let address = unsafe { self.pool.lock().allocate(self, stream, bytes) }?;
+        Ok(Block::new(Placement::Pooled, address, bytes))
     }
 
     unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { call!(self, hipFreeAsync(block.address as _, stream.get())) }
+        unsafe { self.pool.lock().free(self, stream, block.address) }
     }
 
     fn trim_pool(&self) -> Outcome<()> {
+        let pool = self.pool.lock().settle(self)?;
         // SAFETY: the pool is never destroyed.
-        self.pool
-            .get()
-            .map_or(Ok(()), |&pool| unsafe { call!(self, hipMemPoolTrimTo(pool as _, 0)) })
+        pool.map_or(Ok(()), |pool| unsafe { call!(self, hipMemPoolTrimTo(pool, 0)) })
     }
 
     unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()> {

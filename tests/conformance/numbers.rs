@@ -54,7 +54,7 @@ pub(crate) use for_each_type;
 /// Lengths that are short, around a block's share, or several blocks long.
 pub fn lengths() -> impl Strategy<Value = usize> {
     let near_a_power = (5..16u32, 0..5usize).prop_map(|(bits, step)| (1 << bits) + step - 2);
-    prop_oneof![0..40usize, near_a_power, 0..70_000usize]
+    prop_oneof![0..40usize, near_a_power, 0..70_000usize, 260_000..600_000usize]
 }
 
 pub fn runner(cases: u32) -> TestRunner {

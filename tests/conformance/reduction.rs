@@ -184,39 +184,47 @@ fn a_single_one_is_found_at_every_position() -> Test {
 /// Values whose sum depends on its order.
 fn rough(len: usize) -> Vec<f64> {
     let mut rng = fastrand::Rng::with_seed(3);
-    (0..len).map(|_| f64::from(rng.i32(..)) / f64::from(rng.u32(1..))).collect()
+    (0..len).map(|_| f64::from(rng.i32(..)) / 7.0).collect()
 }
 
 /// The order that docs/algorithms.md describes, in plain Rust.
 fn sum_in_order(values: &[f64]) -> f64 {
-    const THREADS: usize = 512;
-    fn block(threads: &[f64]) -> f64 {
-        let mut lanes: Vec<f64> =
-            (0..32).map(|lane| threads[lane..].iter().step_by(32).sum()).collect();
-        for distance in [16, 8, 4, 2, 1] {
-            (0..distance).for_each(|lane| lanes[lane] += lanes[lane + distance]);
-        }
-        lanes[0]
+    fn halves(terms: &[f64]) -> f64 {
+        let (left, right) = terms.split_at(terms.len() / 2);
+        if left.is_empty() { right[0] } else { halves(left) + halves(right) }
     }
-    let tile = THREADS * 4 * 2;
-    let blocks = values.len().div_ceil(tile).clamp(1, 1056);
-    let mut threads = vec![0.0; blocks * THREADS];
+    let columns = |terms: &[f64], width| -> Vec<f64> {
+        (0..width)
+            .map(|i| halves(&terms[i..].iter().step_by(width).copied().collect::<Vec<_>>()))
+            .collect()
+    };
+    let block = |threads: &[f64]| {
+        [32, 16, 8, 4, 2, 1]
+            .into_iter()
+            .fold(threads.to_vec(), |terms, width| columns(&terms, width))[0]
+    };
+    let (blocks, tile) = match values.len().div_ceil(1024) {
+        ..=4 => (1, 4096),
+        rows @ ..=256 => (rows, 1024),
+        rows => (rows.div_ceil(4).min(1056), 4096),
+    };
+    let mut threads = vec![0.0; blocks * 512];
     for (i, value) in values.iter().enumerate() {
-        threads[i / tile % blocks * THREADS + i / 2 % THREADS] += value;
+        threads[i / tile % blocks * 512 + i / 2 % 512] += value;
     }
-    let mut folders = [0.0; THREADS];
-    threads
-        .chunks(THREADS)
-        .enumerate()
-        .for_each(|(i, threads)| folders[i % THREADS] += block(threads));
-    block(&folders)
+    let folders = if blocks <= 128 { 32 } else { 512 };
+    let mut partials: Vec<_> = threads.chunks(512).map(block).collect();
+    partials.resize(4 * folders, 0.0);
+    block(&columns(&partials, folders))
 }
 
 #[test]
 #[serial]
 fn a_sum_has_the_same_bits_at_every_offset_in_every_run_on_every_platform() -> Test {
     let [stream] = streams();
-    for (len, runs) in [(1000, 100), (20_011, 100), (9_000_001, 2)] {
+    for (len, runs) in
+        [(1000, 100), (3500, 4), (20_011, 100), (200_001, 4), (300_007, 4), (9_000_001, 2)]
+    {
         let values = rough(len);
         let wanted = sum_in_order(&values);
         assert_ne!(wanted, values.iter().sum::<f64>(), "the order has to matter");

@@ -5,7 +5,8 @@ __device__ unsigned rank_in_block() {
 }
 
 extern "C" __global__ void indices(uint4* out) {
-    const unsigned x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y,
+    const unsigned x = blockIdx.x * blockDim.x + threadIdx.x,
+                   y = blockIdx.y * blockDim.y + threadIdx.y,
                    z = blockIdx.z * blockDim.z + threadIdx.z;
     const unsigned width = gridDim.x * blockDim.x, height = gridDim.y * blockDim.y;
     __syncthreads();

@@ -1,6 +1,6 @@
 //! Launchers of `batch.hip`. Sizes and strides are in bytes, and null entries are skipped.
 
-use super::{Plan, Type, kernel};
+use super::{MAX_BLOCKS, Plan, Type, kernel};
 use crate::programs::Family;
 use crate::tuning::*;
 use device_api::Result;
@@ -50,12 +50,12 @@ pub fn batch<'a>(
     to: Side,
     extents: &Extents,
 ) -> Result<Plan<'a>> {
-    let (name, element, from, value, per_thread) = match change {
-        Change::Fill(element, value) => ("batch_fill", element, to, value, BATCH_FILL_PIECES),
-        Change::Touch => ("batch_touch", Type::U8, to, 0, BATCH_COPY_PIECES),
-        Change::Copy(from) => ("batch_copy", Type::U8, from, 0, BATCH_COPY_PIECES),
+    let ([lean, any], element, from, value) = match change {
+        Change::Fill(element, value) => (["batch_fill", "batch_fill_any"], element, to, value),
+        Change::Touch => (["batch_touch", "batch_touch_any"], Type::U8, to, 0),
+        Change::Copy(from) => (["batch_copy", "batch_copy_any"], Type::U8, from, 0),
         Change::Accumulate(element, from) => {
-            ("batch_accumulate", element, from, 0, BATCH_ACCUMULATE_PIECES)
+            (["batch_accumulate", "batch_accumulate_any"], element, from, 0)
         }
     };
     let Extents { count, entry_bytes, totals, ragged_pieces, is_constant } = *extents;
@@ -71,7 +71,13 @@ pub fn batch<'a>(
         [count, pieces, entry_bytes, entry_pieces, usize::MAX / entry_pieces, totals, flags]
             .map(|field| field as u64);
     let arguments: [&[u64]; 4] = [&from.cells(extents), &to.cells(extents), &shape, &[value]];
-    let blocks = pieces.div_ceil(per_thread * BATCH_THREADS);
+    // The lean kernel counts in 32 bits, has no loop, and knows no running totals.
+    let needs_totals = ragged_pieces.is_some()
+        || (totals != 0 && [from, to].iter().any(|side| matches!(side, Side::Packed(_))));
+    let (name, blocks) = match pieces.div_ceil(BATCH_PIECES * BATCH_THREADS) {
+        blocks if blocks <= MAX_BLOCKS && entry_bytes < 1 << 31 && !needs_totals => (lean, blocks),
+        _ => (any, pieces.div_ceil(BATCH_THREADS)),
+    };
     let kernel = kernel(operation, Family::Batch, element, name)?;
     Ok(Plan::default().then(kernel, blocks, BATCH_THREADS, &arguments))
 }

@@ -44,11 +44,5 @@ pub fn inspect(
         Inspection::Checksum => ("checksum", 0, (0, 0)),
     };
     let kernel = kernel(operation, Family::Debugging, x.element, name)?;
-    Ok(two_passes(
-        Plan::default(),
-        kernel,
-        x,
-        scratch,
-        &[result as u64, expected as u64, measure, limit],
-    ))
+    Ok(two_passes(kernel, x, scratch, &[result as u64, expected as u64, measure, limit]))
 }

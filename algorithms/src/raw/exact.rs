@@ -1,13 +1,14 @@
 //! The launcher of `exact.hip`.
 
-use super::reduction::{blocks, two_passes};
-use super::{Elements, Plan, SCRATCH_BYTES, kernel, touch};
+use super::reduction::blocks;
+use super::{Elements, Plan, kernel, touch};
 use crate::programs::Family;
+use crate::tuning::REDUCE_THREADS;
 use device_api::Result;
 use device_api::raw::Operation;
 
-/// Room for the kernel's limbs, at the end of the scratch.
-const LIMB_BYTES: usize = 1024;
+/// The kernels' `limb_count`.
+const LIMBS: usize = 71;
 
 /// What an exact sum is written as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,15 +30,11 @@ pub fn exact_sum(
     combines: bool,
     scratch: usize,
 ) -> Result<Plan<'_>> {
-    let kernel = kernel(operation, Family::Exact, x.element, "exact_sum")?;
-    let (limbs, bytes) =
-        if blocks(x) > 1 { (scratch + SCRATCH_BYTES - LIMB_BYTES, LIMB_BYTES) } else { (0, 0) };
-    let zeroed = touch(operation, limbs, bytes, true)?;
-    Ok(two_passes(
-        zeroed,
-        kernel,
-        x,
-        scratch,
-        &[limbs as u64, result as u64, form as u64, combines.into()],
-    ))
+    let [add, finish] =
+        ["exact_add", "exact_finish"].map(|name| kernel(operation, Family::Exact, x.element, name));
+    let [address, len, limbs, result] =
+        [x.address, x.len, scratch, result].map(|value| value as u64);
+    Ok(touch(operation, scratch, 8 * LIMBS, true)?
+        .then(add?, blocks(x), REDUCE_THREADS, &[&[address, len, limbs]])
+        .then(finish?, 1, LIMBS, &[&[limbs, result, form as u64, combines.into()]]))
 }

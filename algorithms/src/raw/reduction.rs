@@ -2,7 +2,7 @@
 
 use super::{Elements, Plan, Type, kernel};
 use crate::programs::Family;
-use crate::tuning::{PIECE_BYTES, REDUCE_BLOCKS, REDUCE_PIECES, REDUCE_THREADS};
+use crate::tuning::*;
 use device_api::Result;
 use device_api::raw::{Kernel, Operation};
 
@@ -37,31 +37,27 @@ pub struct Outlet {
 }
 
 pub(super) fn blocks(x: Elements) -> usize {
-    let tile = REDUCE_THREADS * REDUCE_PIECES * PIECE_BYTES / x.element.bytes();
-    x.len.div_ceil(tile).clamp(1, REDUCE_BLOCKS)
+    match x.len.div_ceil(REDUCE_THREADS * PIECE_BYTES / x.element.bytes()) {
+        rows if rows <= REDUCE_PIECES => 1,
+        rows if rows <= REDUCE_SINGLE_ROWS => rows,
+        rows => rows.div_ceil(REDUCE_PIECES).min(REDUCE_BLOCKS),
+    }
 }
 
-/// Adds the launches of a kernel that calls `reduce` of `reduce.h`. It takes `x`, its length,
-/// `scratch` and `rest`.
+/// The launches of a kernel that calls `reduce` of `reduce.h`. It takes `x`, its length, `scratch`
+/// and `rest`.
 pub(super) fn two_passes<'a>(
-    plan: Plan<'a>,
     kernel: &'a Kernel,
     x: Elements,
     scratch: usize,
     rest: &[u64],
 ) -> Plan<'a> {
-    let pass = |plan: Plan<'a>, blocks, address: usize, len: usize| {
-        plan.then(
-            kernel,
-            blocks,
-            REDUCE_THREADS,
-            &[&[address, len, scratch].map(|value| value as u64), rest],
-        )
-    };
-    match blocks(x) {
-        1 => pass(plan, 1, x.address, x.len),
-        blocks => pass(pass(plan, blocks, x.address, x.len), 1, 0, blocks),
-    }
+    let first = |address: usize, len| [address, len, scratch].map(|value| value as u64);
+    let blocks = blocks(x);
+    let plan =
+        Plan::default().then(kernel, blocks, REDUCE_THREADS, &[&first(x.address, x.len), rest]);
+    let folders = if blocks <= 32 * FOLD_PARTIALS { 32 } else { REDUCE_THREADS };
+    if blocks == 1 { plan } else { plan.then(kernel, 1, folders, &[&first(0, blocks), rest]) }
 }
 
 /// Reduces `x`, with [`SCRATCH_BYTES`](super::SCRATCH_BYTES) at `scratch` to work in.
@@ -101,11 +97,5 @@ pub fn reduce(
     }
     let y = if let Reduce::Dot(y) = reduce { y } else { x.address };
     let kernel = kernel(operation, Family::Reduction, x.element, name)?;
-    Ok(two_passes(
-        Plan::default(),
-        kernel,
-        x,
-        scratch,
-        &[y as u64, result.address as u64, result.combines.into()],
-    ))
+    Ok(two_passes(kernel, x, scratch, &[y as u64, result.address as u64, result.combines.into()]))
 }

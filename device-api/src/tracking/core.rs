@@ -54,7 +54,7 @@ impl<'a> Work<'a> {
     }
 
     #[inline]
-    fn slots(self) -> impl Iterator<Item = (usize, Access)> {
+    fn slots(self) -> impl Iterator<Item = (usize, Access)> + Clone {
         Use::each(self.uses).map(|(resource, access)| (resource.slot, access))
     }
 }
@@ -186,10 +186,12 @@ impl Core {
         let is_gated = !work.gates.is_empty();
         let mut state = if is_gated { self.lock_between_releases() } else { self.lock() };
         let mut host_visible = false;
-        for (resource, access) in Use::each(work.uses) {
-            resource.check_device(operation, self)?;
-            resource.check_unclaimed(operation, access)?;
-            host_visible |= resource.is_host_visible();
+        for &Use { resources, access } in work.uses {
+            for resource in resources {
+                resource.check_device(operation, self)?;
+                resource.check_unclaimed(operation, access)?;
+                host_visible |= resource.is_host_visible();
+            }
         }
         let line = &mut state.tracker.timelines[timeline];
         let (stream, is_adopted) = (line.stream, line.origin == StreamOrigin::Adopted);

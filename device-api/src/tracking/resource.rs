@@ -4,7 +4,7 @@ use super::Core;
 use crate::contract::{Block, EventHandle, GraphHandle, ModuleHandle, StreamHandle};
 use crate::host_functions::RecordedTask;
 use crate::raw::Operation;
-use crate::{MemoryKind, Result};
+use crate::{Error, MemoryKind, Result};
 use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -91,10 +91,15 @@ impl Resource {
         if std::ptr::eq(self.core, core) {
             return Ok(());
         }
-        Err(operation.invalid(format!(
+        Err(self.foreign(operation))
+    }
+
+    #[cold]
+    fn foreign(&self, operation: Operation) -> Error {
+        operation.invalid(format!(
             "an argument belongs to {:?}; only a copy may span two devices",
             self.core.raw
-        )))
+        ))
     }
 
     /// Fails if a guard or a loan bars this access. Claims are only made under the device's lock.

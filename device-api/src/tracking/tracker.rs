@@ -76,14 +76,22 @@ impl Tracker {
         core: &'static Core,
         operation: Operation,
         timeline: usize,
-        uses: impl Iterator<Item = (usize, Access)>,
+        uses: impl Iterator<Item = (usize, Access)> + Clone,
     ) -> Result<()> {
         let Self { timelines, histories, .. } = self;
+        // Nearly always, other streams have nothing in flight. A fold is the fastest way to see that.
+        let is_settled = |stamp: &Stamp| {
+            stamp.timeline == timeline || timelines[stamp.timeline].finished >= stamp.count
+        };
+        if uses.clone().fold(true, |all, (slot, _)| {
+            all & histories[slot].write.iter().all(is_settled)
+                & histories[slot].reads.iter().all(is_settled)
+        }) {
+            return Ok(());
+        }
         for (slot, access) in uses {
             for stamp in histories[slot].conflicts(access) {
-                if stamp.timeline != timeline {
-                    wait(timelines, core, operation, timeline, stamp)?;
-                }
+                wait(timelines, core, operation, timeline, stamp)?;
             }
         }
         Ok(())

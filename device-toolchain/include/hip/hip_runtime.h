@@ -43,14 +43,70 @@
 
 namespace anydevice::internal {
 
-// Opens a built-in kernel, which the GPU may start while its predecessor in the stream still runs.
-// Every thread calls this before it touches memory or returns. Such a kernel has no `__restrict__`
-// pointers, since the compiler may move loads through those above the wait.
+// The GPU may start a built-in kernel while its predecessor in the stream still runs. So each of
+// its threads calls this before it returns, or touches memory that a kernel may write. Such a
+// kernel has no `__restrict__` pointers, since the compiler may move loads through those above the
+// wait.
 __device__ __forceinline__ void await_predecessor() {
 #if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
     asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
+}
+
+// Lets the next kernel start early, if it is a built-in one.
+__device__ __forceinline__ void release_successor() {
+#if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// The greater of two numbers, or the lesser. NaN wins, and -0 is below +0.
+template <bool IsMax, class T>
+__device__ __forceinline__ T extreme(T a, T b) {
+#if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 800
+    if constexpr (std::is_same_v<T, float>) {
+        if (IsMax)
+            asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+        else
+            asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+        return a;
+    }
+#endif
+    const T chosen = (IsMax ? b > a : b < a) || b != b ? b : a;
+    if constexpr (std::is_floating_point_v<T>) {
+        // The maximum has a sign only if both have, and the minimum if either has.
+        using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+        constexpr Bits sign = Bits(1) << (8 * sizeof(T) - 1);
+        const Bits x = __builtin_bit_cast(Bits, a), y = __builtin_bit_cast(Bits, b),
+                   z = __builtin_bit_cast(Bits, chosen);
+        return __builtin_bit_cast(T, IsMax ? z & ((x & y) | ~sign) : z | ((x | y) & sign));
+    } else {
+        return chosen;
+    }
+}
+
+#if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 800
+#define ANYDEVICE_HAS_WARP_MAX 1
+
+// The greatest value of a whole warp, in far fewer steps than shuffles take.
+template <class Unsigned>
+__device__ __forceinline__ Unsigned warp_max(Unsigned value) {
+    if constexpr (sizeof(Unsigned) == 8) {
+        const unsigned high = warp_max(unsigned(value >> 32));
+        return Unsigned(high) << 32 | warp_max(value >> 32 == high ? unsigned(value) : 0);
+    } else {
+        return __reduce_max_sync(~0u, unsigned(value));
+    }
+}
+#endif
+
+// Tells the compiler that a pointer which was itself loaded does not point at shared memory.
+template <class T>
+__device__ __forceinline__ T* in_memory(T* pointer) {
+#if defined(ANYDEVICE_NVIDIA)
+    __builtin_assume(__isGlobal(pointer));
+#endif
+    return pointer;
 }
 
 } // namespace anydevice::internal

@@ -80,7 +80,9 @@ impl Compiler {
                 (CUDA, &["libnvrtc.so.13", "libnvrtc.so.12"][..], &["nvcc"][..])
             }
             Target::Host { .. } => {
-                return vec![HostCompiler::find(request).ok().and_then(|found| found.files().pop())];
+                return vec![
+                    HostCompiler::find(request).ok().and_then(|found| found.files().pop()),
+                ];
             }
         };
         vec![sdk.likely_library(names), sdk.program(programs), ROCM.program(&["hipcc"])]

@@ -33,7 +33,8 @@ T add(T a, T b) {
 #define ANYDEVICE_ATOMIC(name, next)                                                               \
     template <class T>                                                                             \
     T name(T* address, anydevice::host::Operand<T> value) {                                        \
-        return anydevice::host::update(address, [=]([[maybe_unused]] T old) -> T { return next; }); \
+        return anydevice::host::update(address,                                                    \
+                                       [=]([[maybe_unused]] T old) -> T { return next; });         \
     }                                                                                              \
     template <class T>                                                                             \
     T name##_system(T* address, anydevice::host::Operand<T> value) {                               \

@@ -63,4 +63,6 @@ inline unsigned long long __ballot(int predicate, ANYDEVICE_LINE) {
 inline int __any(int predicate, ANYDEVICE_LINE) { return __any_sync(0, predicate, line); }
 inline int __all(int predicate, ANYDEVICE_LINE) { return __all_sync(0, predicate, line); }
 inline unsigned long long __activemask(ANYDEVICE_LINE) { return __ballot(1, line); }
-inline void __syncwarp(unsigned long long mask = 0, ANYDEVICE_LINE) { __ballot_sync(mask, 0, line); }
+inline void __syncwarp(unsigned long long mask = 0, ANYDEVICE_LINE) {
+    __ballot_sync(mask, 0, line);
+}
