@@ -10,7 +10,7 @@ cd "$(dirname "$0")"
 
 if command -v nvidia-smi >/dev/null; then vendor=nvidia; else vendor=amd; fi
 export ANYDEVICE_PLATFORM=${ANYDEVICE_PLATFORM:-$vendor}
-export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${CUDA_HOME:-/usr/local/cuda}/lib64
+export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD:${CUDA_HOME:-/usr/local/cuda}/lib64
 
 run_test() {
   local skips=(--skip two_devices) status=0
@@ -19,6 +19,11 @@ run_test() {
   for program in tests/*; do
     "$program" --include-ignored "${skips[@]}" "$@" || status=1
   done
+  local link=(-Iinclude -L. -l:libanydevice.so.0)
+  c++ -std=c++17 interface.cpp "${link[@]}" -pthread -o interface && ./interface || status=1
+  if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then
+    nvcc -std=c++17 -arch=native simulation.cu "${link[@]}" -o simulation && ./simulation || status=1
+  fi
   if ANYDEVICE_DEVICE=1 examples/jacobi --grid 2 &>/dev/null; then
     tests/conformance --ignored two_devices || status=1
   else

@@ -4,6 +4,7 @@ pub use crate::auxiliary::own_program;
 pub use crate::tables::{Layout, check_strided, strided_table};
 pub use crate::tracking::{Access, LoadBuiltins, Options, Use};
 
+use crate::auxiliary::OwnKernel;
 use crate::contract::{Backend, Description, Failure, Outcome, Placement, StreamHandle};
 use crate::raw::Operation;
 use crate::tracking::{Core, Work};
@@ -113,4 +114,27 @@ pub fn layout<T>(table: &Table<T>) -> &Arc<Layout> {
 /// A table that [`strided_table`] has built on a span that is written.
 pub fn into_mut<T>(table: Table<T>) -> TableMut<T> {
     TableMut(table)
+}
+
+/// The layer under a device's safe handles.
+pub fn raw(device: &Device) -> &'static raw::Device {
+    &device.core.raw
+}
+
+/// Whether the device has a pool, and may use it.
+pub fn uses_pools(device: &Device) -> bool {
+    device.core.options.pools
+}
+
+/// Loads the built-in programs, if a load would never return behind a stream that waits for the host.
+pub fn prepare_for_waits(device: &Device, operation: Operation) -> Result<()> {
+    if !operation.description().load_waits {
+        return Ok(());
+    }
+    OwnKernel::WaitWord.load(operation).and((device.core.load_builtins)(operation))
+}
+
+/// Runs `body` as a host function, in which every call of the API fails.
+pub fn as_host_function(body: impl FnOnce()) {
+    process::Role::HostFunction.play(body);
 }

@@ -1,9 +1,8 @@
 //! Words that streams wait on and the host sets.
 
-use crate::auxiliary::OwnKernel;
-use crate::contract::{Placement, WordWaits};
+use crate::contract::Placement;
 use crate::tracking::{Access, Gate, Resource, Use, Work};
-use crate::{Device, Launch, Result, Stream, process, raw};
+use crate::{Device, Result, Stream, process, raw};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -58,19 +57,10 @@ impl Signal {
         if process::is_forked() {
             return raw::check_caller().map_err(|failure| operation.error(failure));
         }
-        check_value(operation, value)?;
+        operation.check_word(value)?;
         word.atomic().store(value, Ordering::Release);
         Ok(())
     }
-}
-
-fn check_value(operation: raw::Operation, value: u32) -> Result<()> {
-    if value > Signal::MAX {
-        return Err(
-            operation.invalid(format!("a signal's value is below 2^31, and {value} is not"))
-        );
-    }
-    Ok(())
 }
 
 impl Device {
@@ -81,10 +71,7 @@ impl Device {
     /// Load your own programs, and create your streams, before a stream waits.
     pub fn signal(&self) -> Result<Signal> {
         let operation = self.core.raw.begin("signal")?;
-        if operation.description().load_waits {
-            OwnKernel::WaitWord.load(operation)?;
-            (self.core.load_builtins)(operation)?;
-        }
+        crate::internals::prepare_for_waits(self, operation)?;
         let buffer = self.allocate::<u32>(operation, Placement::Pinned, 1, None)?;
         let (address, host) = (buffer.region.address, buffer.region.host_address(operation)?);
         let word = Word { resource: buffer.resource, address, host };
@@ -100,21 +87,13 @@ impl Stream {
     /// you wait for any stream, or from another thread.
     pub fn wait_signal(&self, signal: &Signal, value: u32) -> Result<()> {
         let operation = self.begin("wait_signal")?;
-        check_value(operation, value)?;
         let word = &signal.0.0;
-        let kernel = match (operation.description().word_waits, &self.0.recording) {
-            (WordWaits::Always, _) | (WordWaits::Uncaptured, None) => None,
-            _ => Some(OwnKernel::WaitWord.load(operation)?),
-        };
+        let wait = operation.word_wait(word.address, value, self.0.recording.is_some())?;
         let uses = [Use::of(&word.resource, Access::Read)];
         let gates = [Gate { word: word.clone(), value }];
-        // SAFETY: the word's stamp keeps it until the wait is over, and the kernel only reads it.
+        // SAFETY: the word's stamp keeps it until the wait is over.
         self.submit(operation, Work { gates: &gates, ..Work::on(&uses) }, |_, stream| unsafe {
-            let Some(kernel) = kernel else {
-                return operation.call(|backend| backend.wait_word(stream, word.address, value));
-            };
-            let arguments = [(&raw const word.address).cast(), (&raw const value).cast()];
-            operation.launch(stream, kernel, &Launch::new([1], [1]), &arguments)
+            wait.enqueue(operation, stream)
         })
     }
 }

@@ -56,6 +56,7 @@ pub fn discover() -> Result<Box<dyn Runtime>, NoRuntime> {
         }
         _ => fitness?,
     }
+    crate::exit::watch();
     hip.driver = Driver { version: Some(version), library: Some(library.path().to_owned()) };
     Ok(Box::new(Amd { hip: Box::leak(Box::new(hip)), count: count as usize }))
 }
@@ -139,6 +140,16 @@ impl Runtime for Amd {
 impl Control for Gpu {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    fn make_current(&self) -> Outcome<()> {
+        // SAFETY: the runtime has counted this device.
+        unsafe { ask!(self.hip, hipSetDevice(self.device)) }
+    }
+
+    fn synchronize(&self) -> Outcome<()> {
+        // SAFETY: it takes nothing.
+        unsafe { call!(self, hipDeviceSynchronize()) }
     }
 
     fn free_memory(&self) -> Outcome<usize> {

@@ -22,6 +22,18 @@ impl Graphs for Gpu {
         Ok(GraphHandle::new(ready))
     }
 
+    unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>> {
+        let (mut status, mut id) = (0, 0);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { call!(self, hipStreamGetCaptureInfo(stream.get(), &mut status, &mut id)) }?;
+        Ok((status != hipStreamCaptureStatusNone).then_some(id))
+    }
+
+    fn swap_capture_mode(&self, mut mode: u32) -> Outcome<u32> {
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self, hipThreadExchangeStreamCaptureMode(&mut mode)) }.map(|()| mode)
+    }
+
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
         unsafe { call!(self, hipGraphLaunch(graph.get(), stream.get())) }

@@ -1,6 +1,7 @@
 //! The loaded runtime, and how it is called.
 
 use crate::bindings::hip::*;
+use crate::exit::Call;
 use crate::pool::Pool;
 use device_api::ErrorKind;
 use device_api::contract::{Description, Failure, Outcome};
@@ -76,20 +77,24 @@ pub(crate) struct Gpu {
 }
 
 /// Puts back the device that the application had selected on this thread, if it was another.
-pub(crate) struct Current(&'static Hip, Option<i32>);
+pub(crate) struct Current(
+    &'static Hip,
+    Option<i32>,
+    #[allow(dead_code, reason = "kept alive")] Call,
+);
 
 impl Gpu {
     #[inline]
     pub fn enter(&self) -> Outcome<Current> {
-        let mut previous = 0;
+        let (call, mut previous) = (Call::begin()?, 0);
         // SAFETY: the pointer is to a live integer.
         unsafe { ask!(self.hip, hipGetDevice(&mut previous)) }?;
         if previous == self.device {
-            return Ok(Current(self.hip, None));
+            return Ok(Current(self.hip, None, call));
         }
         // SAFETY: the runtime has counted this device.
         unsafe { ask!(self.hip, hipSetDevice(self.device)) }
-            .map(|()| Current(self.hip, Some(previous)))
+            .map(|()| Current(self.hip, Some(previous), call))
     }
 }
 

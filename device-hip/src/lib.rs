@@ -10,6 +10,7 @@ mod bindings;
 mod control;
 mod copy;
 mod events;
+mod exit;
 mod graphs;
 mod kernels;
 mod memory;

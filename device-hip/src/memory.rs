@@ -76,13 +76,12 @@ impl Memory for Gpu {
 
     unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block> {
         // SAFETY: the caller keeps the contract's rules.
-        let address = unsafe { self.pool.lock().allocate(self, stream, bytes) }?;
-        Ok(Block::new(Placement::Pooled, address, bytes))
+        unsafe { self.pool.lock().allocate(self, stream, bytes) }
     }
 
     unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { self.pool.lock().free(self, stream, block.address) }
+        unsafe { self.pool.lock().free(self, stream, block) }
     }
 
     fn trim_pool(&self) -> Outcome<()> {

@@ -1,20 +1,22 @@
-//! The stream-ordered pool, kept away from the two ways in which the runtime reuses a block too early.
+//! The stream-ordered pool.
+//!
+//! The runtime is given a block back only when its work has finished. Before that, it would offer
+//! the block to the stream that allocated it, whichever stream freed it, and its next free of the
+//! block would wait for the device.
 
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
-use device_api::contract::{EventHandle, Events, Outcome, StreamHandle};
-use std::collections::HashMap;
+use device_api::contract::{Block, EventHandle, Events, Outcome, Placement, StreamHandle};
 use std::ptr;
+
+/// A block that has been freed on a stream, and an event at that point.
+struct Held(Block, StreamHandle, EventHandle);
 
 #[derive(Default)]
 pub(crate) struct Pool {
     /// A pool of our own, since the default pool's settings are the application's. 0 until needed.
     handle: usize,
-    /// The stream that each live block was allocated on.
-    origins: HashMap<usize, StreamHandle>,
-    /// Blocks that were freed on another stream, each with an event at its free. The runtime would
-    /// give such a block to its first stream at once, so it gets them only after the event.
-    held: Vec<(usize, EventHandle)>,
+    held: Vec<Held>,
 }
 
 impl Pool {
@@ -55,10 +57,12 @@ impl Pool {
     unsafe fn sweep(&mut self, gpu: &Gpu, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the events are ours, nothing uses the blocks, and the caller vouches for the stream.
         unsafe {
-            let mut finished =
-                self.held.extract_if(.., |&mut (_, event)| gpu.query_event(event).unwrap_or(false));
-            finished.try_for_each(|(address, event)| {
-                call!(gpu, hipFreeAsync(address as _, stream.get())).and(gpu.destroy_event(event))
+            let mut finished = self
+                .held
+                .extract_if(.., |Held(.., event)| gpu.query_event(*event).unwrap_or(false));
+            finished.try_for_each(|Held(block, _, event)| {
+                call!(gpu, hipFreeAsync(block.address as _, stream.get()))
+                    .and(gpu.destroy_event(event))
             })
         }
     }
@@ -70,7 +74,16 @@ impl Pool {
         gpu: &Gpu,
         stream: StreamHandle,
         bytes: usize,
-    ) -> Outcome<usize> {
+    ) -> Outcome<Block> {
+        if let Some(index) = self
+            .held
+            .iter()
+            .rposition(|Held(block, freer, _)| (block.bytes, *freer) == (bytes, stream))
+        {
+            let Held(block, _, event) = self.held.swap_remove(index);
+            // SAFETY: the event is ours. The stream orders the block's next use after its last.
+            return unsafe { gpu.destroy_event(event) }.map(|()| block);
+        }
         if self.handle == 0 {
             self.handle = Self::create(gpu)?;
         }
@@ -83,21 +96,16 @@ impl Pool {
                 hipMallocFromPoolAsync(&mut address, bytes, self.handle as _, stream.get())
             )?;
         }
-        self.origins.insert(address as usize, stream);
-        Ok(address as usize)
+        Ok(Block::new(Placement::Pooled, address as usize, bytes))
     }
 
     /// # Safety
     /// The rules of the contract.
-    pub unsafe fn free(&mut self, gpu: &Gpu, stream: StreamHandle, address: usize) -> Outcome<()> {
+    pub unsafe fn free(&mut self, gpu: &Gpu, stream: StreamHandle, block: Block) -> Outcome<()> {
+        let event = gpu.create_event(false)?;
         // SAFETY: the caller keeps the contract's rules.
-        unsafe {
-            if self.origins.remove(&address) == Some(stream) {
-                return call!(gpu, hipFreeAsync(address as _, stream.get()));
-            }
-            let event = gpu.create_event(false)?;
-            gpu.record_event(event, stream).map(|()| self.held.push((address, event)))
-        }
+        unsafe { gpu.record_event(event, stream) }
+            .map(|()| self.held.push(Held(block, stream, event)))
     }
 
     /// Frees the held blocks whose work has finished, and gives the pool's handle if there is one.

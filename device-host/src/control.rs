@@ -5,7 +5,8 @@ use crate::simt;
 use device_api::Feature;
 use device_api::contract::{Backend, Control, Description, Outcome, Runtime, WordWaits};
 use device_toolchain::{Driver, Target};
-use std::sync::Arc;
+use parking_lot::Mutex;
+use std::sync::{Arc, Weak};
 
 struct Host {
     warp_size: u32,
@@ -21,6 +22,8 @@ pub(crate) struct Cpu {
     pub description: Description,
     pub health: Arc<Health>,
     pub null_stream: Arc<Queue>,
+    /// Every queue that has a handle or a thread.
+    pub queues: Mutex<Vec<Weak<Queue>>>,
 }
 
 /// The value of the first line of a `/proc` file that starts with `key`.
@@ -67,13 +70,24 @@ impl Runtime for Host {
     fn open(&self, index: usize) -> Outcome<Box<dyn Backend>> {
         let health = Arc::<Health>::default();
         let null_stream = Queue::new(health.clone());
-        Ok(Box::new(Cpu { description: self.describe(index)?, health, null_stream }))
+        let queues = vec![Arc::downgrade(&null_stream)].into();
+        Ok(Box::new(Cpu { description: self.describe(index)?, health, null_stream, queues }))
     }
 }
 
 impl Control for Cpu {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    fn make_current(&self) -> Outcome<()> {
+        // There is only one device.
+        Ok(())
+    }
+
+    fn synchronize(&self) -> Outcome<()> {
+        let queues: Vec<_> = self.queues.lock().iter().filter_map(Weak::upgrade).collect();
+        queues.iter().try_for_each(Queue::drain)
     }
 
     fn free_memory(&self) -> Outcome<usize> {

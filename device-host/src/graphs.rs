@@ -10,9 +10,11 @@ use device_api::contract::{Failure, GraphHandle, Graphs, Outcome, StreamHandle};
 use parking_lot::Mutex;
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Default)]
 pub(crate) struct Capture {
+    id: u64,
     commands: Mutex<Vec<Command>>,
     /// Its streams, the first one first. It has none once it has ended.
     members: Mutex<Vec<Arc<Queue>>>,
@@ -58,7 +60,12 @@ impl Graphs for Cpu {
         // SAFETY: the caller keeps the contract's rules.
         let queue = unsafe { self.queue(stream) };
         queue.refuse_if_captured("begin another capture")?;
-        let capture = Capture { members: vec![queue.clone()].into(), ..Capture::default() };
+        static IDS: AtomicU64 = AtomicU64::new(0);
+        let capture = Capture {
+            id: IDS.fetch_add(1, Ordering::Relaxed),
+            members: vec![queue.clone()].into(),
+            ..Capture::default()
+        };
         queue.state.lock().capture = Some(Arc::new(capture));
         Ok(())
     }
@@ -72,6 +79,16 @@ impl Graphs for Cpu {
         }
         let commands = Arc::new(mem::take(&mut *capture.commands.lock()));
         Ok(GraphHandle::new(Box::into_raw(Box::new(commands))))
+    }
+
+    unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>> {
+        // SAFETY: the caller keeps the contract's rules.
+        Ok(unsafe { self.queue(stream) }.capture().map(|capture| capture.id))
+    }
+
+    fn swap_capture_mode(&self, mode: u32) -> Outcome<u32> {
+        // No call is forbidden during a capture here.
+        Ok(mode)
     }
 
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {

@@ -102,6 +102,17 @@ impl Queue {
         self.health.check().map(|()| state.commands.is_empty() && !state.is_busy)
     }
 
+    /// Waits for the commands that have been enqueued, even if a capture has begun since.
+    pub fn drain(self: &Arc<Self>) -> Outcome<()> {
+        let (mut state, end) = (self.state.lock(), Point::default());
+        if state.is_busy || !state.commands.is_empty() {
+            state.commands.push_back(Command::Reach(end.clone()));
+            drop(state);
+            end.wait();
+        }
+        self.health.check()
+    }
+
     /// Lets the thread end, once it has run all commands.
     pub fn close(&self) {
         self.state.lock().is_closed = true;

@@ -2,7 +2,7 @@
 
 use crate::control::Cpu;
 use crate::events::{Recorded, recorded};
-use crate::internals::{Command, Point, Queue};
+use crate::internals::{Command, Queue};
 use device_api::contract::{EventHandle, HostFunction, Outcome, StreamHandle, Streams};
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -18,7 +18,10 @@ impl Cpu {
 
 impl Streams for Cpu {
     fn create_stream(&self, _: Option<f64>) -> Outcome<StreamHandle> {
-        Ok(StreamHandle::new(Box::into_raw(Box::new(Queue::new(self.health.clone())))))
+        let (queue, mut queues) = (Queue::new(self.health.clone()), self.queues.lock());
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(&queue));
+        Ok(StreamHandle::new(Box::into_raw(Box::new(queue))))
     }
 
     unsafe fn destroy_stream(&self, stream: StreamHandle) -> Outcome<()> {
@@ -35,12 +38,7 @@ impl Streams for Cpu {
     unsafe fn synchronize_stream(&self, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
         let queue = unsafe { self.queue(stream) };
-        if !queue.is_idle()? {
-            let end = Point::default();
-            queue.push(Command::Reach(end.clone()))?;
-            end.wait();
-        }
-        self.health.check()
+        queue.refuse_if_captured("be waited for").and_then(|()| queue.drain())
     }
 
     unsafe fn wait_event(&self, stream: StreamHandle, event: EventHandle) -> Outcome<()> {

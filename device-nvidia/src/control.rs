@@ -174,6 +174,16 @@ impl Control for Gpu {
         &self.description
     }
 
+    fn make_current(&self) -> Outcome<()> {
+        // SAFETY: the context is retained for good.
+        unsafe { ask!(self.cuda, cuCtxSetCurrent(self.context)) }
+    }
+
+    fn synchronize(&self) -> Outcome<()> {
+        // SAFETY: it takes nothing.
+        unsafe { call!(self, cuCtxSynchronize()) }
+    }
+
     fn free_memory(&self) -> Outcome<usize> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the pointers are to live integers.

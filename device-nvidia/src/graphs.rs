@@ -24,6 +24,31 @@ impl Graphs for Gpu {
         Ok(GraphHandle::new(ready))
     }
 
+    unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>> {
+        let (mut status, mut id) = (0, 0);
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe {
+            call!(
+                self,
+                cuStreamGetCaptureInfo_v3(
+                    stream.get(),
+                    &mut status,
+                    &mut id,
+                    ptr::null_mut(),
+                    ptr::null_mut(),
+                    ptr::null_mut(),
+                    ptr::null_mut()
+                )
+            )
+        }?;
+        Ok((status != CU_STREAM_CAPTURE_STATUS_NONE).then_some(id))
+    }
+
+    fn swap_capture_mode(&self, mut mode: u32) -> Outcome<u32> {
+        // SAFETY: the pointer is to a live integer.
+        unsafe { call!(self, cuThreadExchangeStreamCaptureMode(&mut mode)) }.map(|()| mode)
+    }
+
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
         unsafe { call!(self, cuGraphLaunch(graph.get(), stream.get())) }

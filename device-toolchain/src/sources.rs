@@ -22,6 +22,11 @@ fn write(unit: &Unit, root: &Path) -> io::Result<()> {
     fs::create_dir_all(root)?;
     let draft = tempfile::tempdir_in(root)?;
     unit.write(draft.path())?;
+    let flags =
+        unit.recipe.flags.iter().map(|flag| {
+            format!("{} {}.{} {}\n", flag.platform, flag.since.0, flag.since.1, flag.text)
+        });
+    fs::write(draft.path().join("flags.txt"), String::from_iter(flags))?;
     // Another process may have been faster.
     fs::rename(draft.path(), &folder)
         .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })

@@ -82,6 +82,8 @@ impl Control for Observed {
     }
 
     forward! {
+        make_current() -> ();
+        synchronize() -> ();
         free_memory() -> usize;
         enable_peer(index: usize) -> bool;
     }
@@ -133,6 +135,8 @@ impl Events for Observed {
 impl Graphs for Observed {
     forward! {
         [unsafe] begin_capture(stream: StreamHandle) -> ();
+        [unsafe] capture_id(stream: StreamHandle) -> Option<u64>;
+        swap_capture_mode(mode: u32) -> u32;
         [unsafe] launch_graph(graph: GraphHandle, stream: StreamHandle) -> ();
         [unsafe] destroy_graph(graph: GraphHandle) -> ();
     }

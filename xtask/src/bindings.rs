@@ -40,7 +40,8 @@ fn all() -> Result<Vec<Binding>> {
                 hipModuleOccupancyMaxActiveBlocksPerMultiprocessor hipModuleUnload \
                 hipRuntimeGetVersion hipSetDevice hipStreamBeginCapture \
                 hipStreamCreateWithPriority hipStreamDestroy hipStreamEndCapture hipStreamQuery \
-                hipStreamSynchronize hipStreamWaitEvent hipStreamWaitValue32",
+                hipStreamSynchronize hipStreamWaitEvent hipStreamWaitValue32 \
+                hipDeviceSynchronize hipStreamGetCaptureInfo hipThreadExchangeStreamCaptureMode",
             others: "hipEvent(Default|DisableTiming) hipHostMalloc(Portable|Mapped|Coherent) \
                 hipHostRegister(Portable|Mapped) hipMemAttachGlobal hipStreamNonBlocking \
                 hipStreamWaitValueGte",
@@ -131,7 +132,8 @@ fn all() -> Result<Vec<Binding>> {
                 cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags \
                 cuGraphDestroy cuGraphLaunch cuGraphExecDestroy cuModuleLoadData cuModuleUnload \
                 cuModuleGetFunction cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute \
-                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernelEx",
+                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernelEx \
+                cuCtxSynchronize cuStreamGetCaptureInfo_v3 cuThreadExchangeStreamCaptureMode",
             others: "CU_MEMHOST(ALLOC|REGISTER)_(PORTABLE|DEVICEMAP) CUmemAttach_flags \
                 CUstream_flags CUevent_flags CUstreamWaitValue_flags CUmemAllocationCompType",
         },
@@ -180,13 +182,15 @@ impl Binding {
 }
 
 pub fn generate(shell: &Shell, check: bool) -> Result<()> {
-    for binding in all()? {
-        let (file, text) = (binding.file, binding.render(shell)?);
-        if check {
-            ensure!(shell.read_file(file)? == text, "{file} is stale: run `cargo xtask bindings`");
-        } else {
-            shell.write_file(file, text)?;
+    let rendered = all()?.into_iter().map(|binding| Ok((binding.file, binding.render(shell)?)));
+    for (file, text) in
+        [rendered.collect::<Result<Vec<_>>>()?, crate::interfaces::render(shell)?].concat()
+    {
+        if shell.read_file(file).is_ok_and(|committed| committed == text) {
+            continue;
         }
+        ensure!(!check, "{file} is stale: run `cargo xtask bindings`");
+        shell.write_file(file, text)?;
     }
     Ok(())
 }

@@ -2,27 +2,14 @@
 
 use crate::toolchains::CUDA;
 use anyhow::Result;
-use serde_json::Value;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The test programs that are about a device. The others need this machine's toolchains.
-const TESTS: &[&str] = &["conformance", "jacobi", "soak", "nvidia"];
+const TESTS: &[&str] = &["conformance", "jacobi", "soak", "nvidia", "wave"];
 
-/// Runs Cargo, and puts a stripped copy of each program that it builds in `folder`.
-fn collect(shell: &Shell, arguments: &[&str], folder: &str) -> Result<()> {
-    shell.create_dir(folder)?;
-    for line in
-        cmd!(shell, "cargo {arguments...} --message-format=json-render-diagnostics").read()?.lines()
-    {
-        let message: Value = serde_json::from_str(line)?;
-        if let Some((program, name)) =
-            message["executable"].as_str().zip(message["target"]["name"].as_str())
-        {
-            cmd!(shell, "strip {program} -o {folder}/{name}").quiet().run()?;
-        }
-    }
-    Ok(())
+fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
+    Ok(cmd!(shell, "strip {program} -o bundle/{copy}").quiet().run()?)
 }
 
 /// Builds the benchmarks' peers, unless that has been done since their source changed.
@@ -43,16 +30,37 @@ fn peers(shell: &Shell) -> Result<PathBuf> {
 
 pub fn pack(shell: &Shell) -> Result<()> {
     shell.remove_path("bundle")?;
-    let tests = TESTS.iter().flat_map(|name| ["--test", name]);
-    let build_tests: Vec<_> =
-        ["test", "--workspace", "--no-run"].into_iter().chain(tests).collect();
-    collect(shell, &build_tests, "bundle/tests")?;
-    collect(
+    shell.create_dir("bundle/tests").and(shell.create_dir("bundle/examples"))?;
+    for (name, program) in
+        crate::build(shell, &["test", "--workspace", "--all-features", "--no-run"])?
+    {
+        if TESTS.contains(&&*name)
+            && program.parent().is_some_and(|folder| folder.ends_with("deps"))
+        {
+            strip_into(shell, &program, &format!("tests/{name}"))?;
+        }
+    }
+    let release = [
+        "build",
+        "--release",
+        "--workspace",
+        "--exclude=xtask",
+        "--exclude=hsa-stand-in",
+        "--all-features",
+        "--lib",
+        "--bins",
+        "--examples",
+    ];
+    for (name, program) in crate::build(shell, &release)? {
+        let is_example = program.parent().is_some_and(|folder| folder.ends_with("examples"));
+        strip_into(shell, &program, &if is_example { format!("examples/{name}") } else { name })?;
+    }
+    strip_into(
         shell,
-        &["build", "--release", "--workspace", "--exclude=xtask", "--examples"],
-        "bundle/examples",
+        &crate::target_folder(shell)?.join("release/libanydevice_c.so"),
+        "libanydevice.so.0",
     )?;
-    collect(shell, &["build", "--release", "--workspace", "--exclude=xtask", "--bins"], "bundle")?;
+    cmd!(shell, "cp -r device-c/include device-c/tests/simulation.cu device-c/tests/interface.cpp device-c/tests/expect.h bundle").run()?;
     shell.copy_file(peers(shell)?, "bundle")?;
     shell.copy_file("xtask/run-bundle.sh", "bundle/run")?;
     println!(

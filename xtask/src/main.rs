@@ -4,6 +4,8 @@
 mod amd;
 mod bindings;
 mod bundle;
+mod ci;
+mod interfaces;
 mod toolchains;
 
 use anyhow::{Context, Result};
@@ -17,6 +19,8 @@ use xshell::{Shell, cmd};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Runs every check that CI runs, or only some
+    Ci { stages: Vec<ci::Stage> },
     /// Installs the GPU toolchains that CI uses, outside the checkout
     Toolchains,
     /// Packs stripped tests, examples and benchmarks into bundle/, for a GPU node with no Rust
@@ -32,7 +36,7 @@ enum Task {
         #[arg(required = true, last = true)]
         command: Vec<OsString>,
     },
-    /// Regenerates the vendors' bindings from their headers
+    /// Regenerates the vendors' bindings, the C header and the Fortran interfaces
     Bindings {
         /// Fail if the committed files differ, and change nothing
         #[arg(long)]
@@ -45,6 +49,18 @@ fn target_folder(shell: &Shell) -> Result<PathBuf> {
     let metadata = cmd!(shell, "cargo metadata --format-version 1 --no-deps").read()?;
     let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
     Ok(metadata["target_directory"].as_str().context("Cargo names no target folder")?.into())
+}
+
+/// Runs Cargo, and gives the name and path of each program that it has built.
+fn build(shell: &Shell, arguments: &[&str]) -> Result<Vec<(String, PathBuf)>> {
+    let messages =
+        cmd!(shell, "cargo {arguments...} --quiet --message-format=json-render-diagnostics")
+            .read()?;
+    let program = |line| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        Some((message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into()))
+    };
+    Ok(messages.lines().filter_map(program).collect())
 }
 
 fn main() -> Result<()> {
@@ -62,5 +78,6 @@ fn main() -> Result<()> {
             Err(error).with_context(|| format!("cannot run {}", command[0].display()))
         }
         Task::Bindings { check } => bindings::generate(&shell, check),
+        Task::Ci { stages } => ci::run(&shell, &stages),
     }
 }

@@ -50,6 +50,10 @@ pub trait Auxiliary {
 pub trait Control {
     /// What never changes about the device.
     fn description(&self) -> &Description;
+    /// Makes it this thread's current device for the vendor's own API.
+    fn make_current(&self) -> Outcome<()>;
+    /// Waits for all of its work, whoever enqueued it. This may break a capture on any thread.
+    fn synchronize(&self) -> Outcome<()>;
     /// Bytes that can still be allocated.
     fn free_memory(&self) -> Outcome<usize>;
     /// Lets this device reach the memory of another directly, and says whether it now can.
@@ -135,6 +139,10 @@ pub trait Graphs {
     unsafe fn begin_capture(&self, stream: StreamHandle) -> Outcome<()>;
     /// Ends the capture that began on this stream, and makes its work ready to launch.
     unsafe fn end_capture(&self, stream: StreamHandle) -> Outcome<GraphHandle>;
+    /// A number for the capture that the stream is in, which no other capture has.
+    unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>>;
+    /// Sets the vendor's capture mode of this thread, and gives the one that it had.
+    fn swap_capture_mode(&self, mode: u32) -> Outcome<u32>;
     /// Enqueues a graph.
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()>;
     /// Destroys a graph. This may wait for the whole device.

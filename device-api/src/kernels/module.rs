@@ -43,13 +43,8 @@ impl Module {
     /// integers apart, and refuses `In` for a pointer that is not `const`.
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
         let operation = self.resource.core.raw.begin("kernel")?;
-        let raw::Module { name: program, kernels, image, .. } = &*self.loaded;
-        let Some(kernel) = kernels.iter().find(|kernel| kernel.name == name) else {
-            let names: Vec<_> = kernels.iter().map(|kernel| &kernel.name).collect();
-            return Err(operation.invalid(format!(
-                "{program} names no kernel {name:?}; Program::kernel has named {names:?}"
-            )));
-        };
+        let raw::Module { name: program, image, .. } = &*self.loaded;
+        let kernel = self.loaded.kernel(operation, name)?;
         let (compiled, declared) = (&kernel.function.slots, S::slots());
         if !fits(compiled, &declared) {
             return Err(operation.invalid(format!(
@@ -67,17 +62,9 @@ impl Module {
     /// Every launch of this module's kernels is ordered as a write to all of its variables.
     pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
         let operation = self.resource.core.raw.begin("global")?;
-        let raw::Module { name: program, handle, image, .. } = &*self.loaded;
-        let Some(global) = image.globals.iter().find(|global| global.name == name) else {
-            let names: Vec<_> = image.globals.iter().map(|global| &global.name).collect();
-            return Err(
-                operation.invalid(format!("{program} has no variable {name:?}; it has {names:?}"))
-            );
-        };
-        let symbol = operation.symbol(name)?;
-        // SAFETY: the module is loaded, and has this variable.
-        let address = operation.call(|backend| unsafe { backend.global(*handle, &symbol) })?;
-        let (bytes, element) = (global.bytes, std::any::type_name::<T>());
+        // SAFETY: this handle keeps the module loaded.
+        let (address, bytes) = unsafe { self.loaded.global(operation, name) }?;
+        let element = std::any::type_name::<T>();
         if !bytes.is_multiple_of(size_of::<T>()) || !address.is_multiple_of(align_of::<T>()) {
             return Err(operation.invalid(format!(
                 "the size ({bytes} bytes) or alignment of {name} does not fit elements of {element}"

@@ -48,6 +48,34 @@ pub struct Kernel {
     overlaps: bool,
 }
 
+impl Module {
+    /// One of the kernels that its program names.
+    pub fn kernel(&self, operation: Operation, name: &str) -> Result<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| {
+            let names: Vec<_> = self.kernels.iter().map(|kernel| &kernel.name).collect();
+            operation.invalid(format!("{} names no kernel {name:?}; it names {names:?}", self.name))
+        })
+    }
+
+    /// The address and size of one of its variables.
+    ///
+    /// # Safety
+    /// It is loaded on the operation's device.
+    pub unsafe fn global(&self, operation: Operation, name: &str) -> Result<(usize, usize)> {
+        let Some(global) = self.image.globals.iter().find(|global| global.name == name) else {
+            let names: Vec<_> = self.image.globals.iter().map(|global| &global.name).collect();
+            return Err(operation
+                .invalid(format!("{} has no variable {name:?}; it has {names:?}", self.name)));
+        };
+        let symbol = operation.symbol(name)?;
+        // SAFETY: the module is loaded, and has this variable.
+        Ok((
+            operation.call(|backend| unsafe { backend.global(self.handle, &symbol) })?,
+            global.bytes,
+        ))
+    }
+}
+
 impl<'a> Operation<'a> {
     /// Compiles and loads a program.
     ///
@@ -81,7 +109,7 @@ impl<'a> Operation<'a> {
         Ok(Module { handle, name: recipe(program).name().to_owned(), kernels, image })
     }
 
-    pub(crate) fn symbol(self, name: &str) -> Result<CString> {
+    fn symbol(self, name: &str) -> Result<CString> {
         CString::new(name).map_err(|_| self.invalid(format!("{name:?} holds a NUL")))
     }
 

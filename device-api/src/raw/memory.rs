@@ -13,6 +13,8 @@ pub(super) struct Ledger(Mutex<Books>);
 #[derive(Default)]
 struct Books {
     blocks: BTreeMap<usize, Entry>,
+    /// The device's address of each block that the host finds at another.
+    mapped: BTreeMap<usize, usize>,
     totals: [Totals; MemoryKind::COUNT],
 }
 
@@ -45,6 +47,9 @@ impl Ledger {
     fn enter(&self, block: Block) -> Block {
         let mut books = self.0.lock();
         books.totals[MemoryKind::of(block.placement) as usize].held += block.bytes;
+        books.mapped.extend(
+            block.host.filter(|&host| host != block.address).map(|host| (host, block.address)),
+        );
         books.blocks.insert(block.address, Entry { block, live: None });
         block
     }
@@ -53,6 +58,7 @@ impl Ledger {
         let mut books = self.0.lock();
         books.set_live(address, None);
         let block = books.blocks.remove(&address)?.block;
+        block.host.map(|host| books.mapped.remove(&host));
         books.totals[MemoryKind::of(block.placement) as usize].held -= block.bytes;
         Some(block)
     }
@@ -64,9 +70,42 @@ impl Device {
         self.ledger.0.lock().set_live(address, Some((bytes, location)));
     }
 
-    /// Counts the block at `address` as the library's again.
-    pub fn mark_cached(&self, address: usize) {
-        self.ledger.0.lock().set_live(address, None);
+    /// Counts the block at `address` as the library's again, and says whether it was the user's.
+    pub fn mark_cached(&self, address: usize) -> bool {
+        let mut books = self.ledger.0.lock();
+        let was_live = books.blocks.get(&address).is_some_and(|entry| entry.live.is_some());
+        books.set_live(address, None);
+        was_live
+    }
+
+    /// The block that `pointer` is in, by the device's address or by the host's.
+    pub fn block_at(&self, pointer: usize) -> Option<Block> {
+        let books = self.ledger.0.lock();
+        let address = books
+            .mapped
+            .range(..=pointer)
+            .next_back()
+            .map(|(host, address)| pointer - host + address);
+        let holder =
+            |address| books.blocks.range(..=address).next_back().map(|(_, entry)| entry.block);
+        let holds = |block: &Block| {
+            [block.host, Some(block.address)]
+                .into_iter()
+                .flatten()
+                .any(|start| (start..start + block.bytes).contains(&pointer))
+        };
+        holder(pointer).filter(holds).or_else(|| address.and_then(holder).filter(holds))
+    }
+
+    /// Where kernels find the host's `pointer`. Outside our blocks, that is taken to be the same.
+    pub fn device_address(&self, pointer: usize) -> usize {
+        let shifted = |block: Block| {
+            Some(
+                block.address
+                    + pointer.checked_sub(block.host?).filter(|&offset| offset < block.bytes)?,
+            )
+        };
+        self.block_at(pointer).and_then(shifted).unwrap_or(pointer)
     }
 
     /// The totals of one kind of memory.

@@ -6,9 +6,11 @@
 
 mod kernels;
 mod memory;
+mod waits;
 
 pub use crate::tables::Extents;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
+pub use waits::WordWait;
 
 use crate::contract::{Backend, Description, Failure, Outcome, StreamHandle, Transfer};
 use crate::process::{self, Role};

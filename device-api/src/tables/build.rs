@@ -6,12 +6,8 @@ use crate::raw::Operation;
 use crate::tracking::{Access, Resource};
 use crate::{Device, Result, Stream, View, ViewMut};
 use bytemuck::Pod;
-use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The unit that batch kernels share their work in.
-const PIECE_BYTES: usize = 16;
 
 /// Sorts and merges `ranges`, and gives the first address that two of them share, if any.
 fn merge(ranges: &mut Vec<Range<usize>>) -> Option<usize> {
@@ -91,29 +87,18 @@ impl Stream {
                 .invalid(format!("the entries {both:?} overlap, and would be written at once")));
         }
 
-        let (count, sizes) = (ranges.len(), ranges.iter().map(Range::len));
-        let bytes = sizes
-            .clone()
-            .try_fold(0, usize::checked_add)
-            .ok_or_else(|| operation.invalid("the entries overflow an address"))?;
-        let entry_bytes = sizes.clone().max().unwrap_or(0);
-        let is_uniform = sizes.clone().all(|size| size == entry_bytes);
-        let is_ragged = sizes.clone().any(|size| size != entry_bytes && size != 0);
-        let mut words: Vec<_> =
-            ranges.iter().map(|range| if range.is_empty() { 0 } else { range.start }).collect();
-        for unit in [1, PIECE_BYTES].into_iter().filter(|_| !is_uniform) {
-            words.extend(iter::once(0).chain(sizes.clone()).scan(0, |total, size| {
-                *total += size.div_ceil(unit);
-                Some(*total)
-            }));
-        }
-        let uploaded = self.upload(&words)?;
-        let pointers = uploaded.region.address;
-        let totals = if is_uniform { 0 } else { pointers + count * size_of::<usize>() };
-        let ragged_pieces = words.last().copied().filter(|_| is_ragged);
+        let (extents, totals) = Extents::of(operation, ranges.iter().map(Range::len))?;
+        let starts = ranges.iter().map(|range| if range.is_empty() { 0 } else { range.start });
+        let uploaded = self.upload(&starts.chain(totals.iter().copied()).collect::<Vec<_>>())?;
+        let (pointers, is_uniform, sizes) =
+            (uploaded.region.address, totals.is_empty(), ranges.iter().map(Range::len));
+        let (totals, bytes) = (
+            if is_uniform { 0 } else { pointers + size_of::<usize>() * ranges.len() },
+            sizes.clone().sum(),
+        );
         Ok(Table::new(Layout {
             pointers,
-            extents: Extents { count, entry_bytes, totals, ragged_pieces, is_constant: true },
+            extents: Extents { totals, is_constant: true, ..extents },
             bytes,
             resources: distinct(
                 views.iter().map(|view| view.resource.clone()).chain([uploaded.resource]),

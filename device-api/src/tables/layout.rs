@@ -24,6 +24,35 @@ pub struct Extents {
     pub is_constant: bool,
 }
 
+impl Extents {
+    /// The extents of entries of these sizes, and the words that `totals` has to point at, if any.
+    pub fn of(
+        operation: Operation,
+        sizes: impl Iterator<Item = usize> + Clone,
+    ) -> Result<(Self, Vec<usize>)> {
+        /// The unit that batch kernels share their work in.
+        const PIECE_BYTES: usize = 16;
+        sizes
+            .clone()
+            .try_fold(0, usize::checked_add)
+            .ok_or_else(|| operation.invalid("the entries overflow an address"))?;
+        let (entry_bytes, mut totals) = (sizes.clone().max().unwrap_or(0), Vec::new());
+        for unit in
+            [1, PIECE_BYTES].into_iter().filter(|_| sizes.clone().any(|size| size != entry_bytes))
+        {
+            totals.extend([0].into_iter().chain(sizes.clone()).scan(0, |total, size| {
+                *total += size.div_ceil(unit);
+                Some(*total)
+            }));
+        }
+        let ragged_pieces = totals
+            .last()
+            .copied()
+            .filter(|_| sizes.clone().any(|size| size != entry_bytes && size != 0));
+        Ok((Self { count: sizes.count(), entry_bytes, ragged_pieces, ..Self::default() }, totals))
+    }
+}
+
 /// A table without its element type.
 #[derive(Debug, Default)]
 pub struct Layout {

@@ -1647,8 +1647,13 @@ pub const hipStreamCaptureModeGlobal: hipStreamCaptureMode = 0;
 pub const hipStreamCaptureModeThreadLocal: hipStreamCaptureMode = 1;
 pub const hipStreamCaptureModeRelaxed: hipStreamCaptureMode = 2;
 pub type hipStreamCaptureMode = ffi::c_uint;
+pub const hipStreamCaptureStatusNone: hipStreamCaptureStatus = 0;
+pub const hipStreamCaptureStatusActive: hipStreamCaptureStatus = 1;
+pub const hipStreamCaptureStatusInvalidated: hipStreamCaptureStatus = 2;
+pub type hipStreamCaptureStatus = ffi::c_uint;
 device_toolchain::function_table! {
     pub fn hipRuntimeGetVersion(runtimeVersion: *mut ffi::c_int) -> hipError_t;
+    pub fn hipDeviceSynchronize() -> hipError_t;
     pub fn hipSetDevice(deviceId: ffi::c_int) -> hipError_t;
     pub fn hipGetDevice(deviceId: *mut ffi::c_int) -> hipError_t;
     pub fn hipGetDeviceCount(count: *mut ffi::c_int) -> hipError_t;
@@ -1812,6 +1817,12 @@ device_toolchain::function_table! {
     ) -> hipError_t;
     pub fn hipStreamBeginCapture(stream: hipStream_t, mode: hipStreamCaptureMode) -> hipError_t;
     pub fn hipStreamEndCapture(stream: hipStream_t, pGraph: *mut hipGraph_t) -> hipError_t;
+    pub fn hipStreamGetCaptureInfo(
+        stream: hipStream_t,
+        pCaptureStatus: *mut hipStreamCaptureStatus,
+        pId: *mut ffi::c_ulonglong,
+    ) -> hipError_t;
+    pub fn hipThreadExchangeStreamCaptureMode(mode: *mut hipStreamCaptureMode) -> hipError_t;
     pub fn hipGraphDestroy(graph: hipGraph_t) -> hipError_t;
     pub fn hipGraphInstantiateWithFlags(
         pGraphExec: *mut hipGraphExec_t,

@@ -9,7 +9,7 @@ use crate::{OK, Status, answer, blits, fail};
 use anyhow::{Context, Result};
 use device_host::simt::Module;
 use device_toolchain::image::{Facts, PROGRAM_PREFIX};
-use device_toolchain::{Image, Program, Request, Target, settings};
+use device_toolchain::{Image, Platform, Program, Request, Target, settings};
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::collections::HashMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -51,6 +51,14 @@ fn host_build(folder: &Path, kernels: &[Facts]) -> Result<Image> {
         .fold(program, |program, (text, name)| program.source(name, text));
     program =
         numbered("header-#.h").fold(program, |program, (text, name)| program.header(name, text));
+    // Of AMD's flags, only macros mean the same to the host's compiler.
+    for line in read("flags.txt")?.lines() {
+        if let ["amd", _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
+            && flag.starts_with("-D")
+        {
+            program = program.flag(Platform::Host, flag.to_owned());
+        }
+    }
     let names =
         kernels.iter().map(|kernel| kernel.name.clone()).filter(|name| !name.starts_with("_Z"));
     let image = Request::new(target).image(&names.fold(program, Program::kernel))?;

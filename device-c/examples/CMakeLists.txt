@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.18)
+project(examples LANGUAGES C CXX Fortran)
+find_package(anydevice 0.1 REQUIRED)
+
+add_executable(squares squares.c)
+add_executable(halo halo.cpp)
+add_executable(norm norm.f90 "${anydevice_FORTRAN_SOURCE}")
+foreach(example squares halo norm)
+  target_link_libraries(${example} PRIVATE anydevice::anydevice)
+endforeach()

@@ -1,0 +1,83 @@
+! The Fortran 2008 interface of anydevice. Compile this file with your own code, and `use anydevice`.
+!
+! Every function of anydevice.h is here under its own name, with type(c_ptr) for each handle. Those
+! in anydevice_typed.inc also take arrays of real(c_float), real(c_double) and the integers of 8, 32
+! and 64 bits. Such an array may point at device memory, so it is always a pointer, which no compiler
+! copies on the way in.
+
+module anydevice_c
+  use, intrinsic :: iso_c_binding
+  implicit none
+  include 'anydevice_c.inc'
+end module
+
+module anydevice_f32_arrays
+  use anydevice_c
+#define ELEMENT real(c_float)
+#define ELEMENT_TYPE ANYDEVICE_F32
+#include "anydevice_typed.inc"
+end module
+
+module anydevice_f64_arrays
+  use anydevice_c
+#define ELEMENT real(c_double)
+#define ELEMENT_TYPE ANYDEVICE_F64
+#include "anydevice_typed.inc"
+end module
+
+module anydevice_i8_arrays
+  use anydevice_c
+#define ELEMENT integer(c_int8_t)
+#define ELEMENT_TYPE ANYDEVICE_I8
+#include "anydevice_typed.inc"
+end module
+
+module anydevice_i32_arrays
+  use anydevice_c
+#define ELEMENT integer(c_int32_t)
+#define ELEMENT_TYPE ANYDEVICE_I32
+#include "anydevice_typed.inc"
+end module
+
+module anydevice_i64_arrays
+  use anydevice_c
+#define ELEMENT integer(c_int64_t)
+#define ELEMENT_TYPE ANYDEVICE_I64
+#include "anydevice_typed.inc"
+end module
+
+module anydevice
+  use anydevice_c
+  use anydevice_f32_arrays
+  use anydevice_f64_arrays
+  use anydevice_i8_arrays
+  use anydevice_i32_arrays
+  use anydevice_i64_arrays
+  implicit none
+
+contains
+
+  ! The characters of a text that the library has given.
+  function anydevice_string(text) result(string)
+    type(c_ptr), intent(in) :: text
+    character(len=:), allocatable :: string
+    character(kind=c_char), pointer :: characters(:)
+    interface
+      integer(c_size_t) function strlen(text) bind(C)
+        import
+        type(c_ptr), value :: text
+      end function
+    end interface
+    call c_f_pointer(text, characters, [strlen(text)])
+    string = transfer(characters, repeat(' ', size(characters)))
+  end function
+
+  ! Unless `status` is ANYDEVICE_OK, prints its cause and ends the program.
+  subroutine anydevice_check(status)
+    use, intrinsic :: iso_fortran_env, only: error_unit
+    integer(c_int32_t), intent(in) :: status
+    if (status == ANYDEVICE_OK) return
+    write (error_unit, '(2a)') 'anydevice: ', anydevice_string(anydevice_last_error())
+    error stop
+  end subroutine
+end module

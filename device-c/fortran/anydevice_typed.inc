@@ -1,0 +1,152 @@
+! The generic functions for arrays of one type. anydevice.F90 includes this once for each.
+  implicit none
+  private
+  public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
+  public :: anydevice_fill, anydevice_scale, anydevice_axpy, anydevice_reduce, anydevice_dot
+  public :: anydevice_exact_sum
+
+  interface anydevice_alloc
+    module procedure allocate_array
+  end interface
+  interface anydevice_free
+    module procedure free_array
+  end interface
+  interface anydevice_copy
+    module procedure copy_array
+  end interface
+  interface anydevice_upload
+    module procedure upload
+  end interface
+  interface anydevice_download
+    module procedure download
+  end interface
+  interface anydevice_fill
+    module procedure fill
+  end interface
+  interface anydevice_scale
+    module procedure scale_array
+  end interface
+  interface anydevice_axpy
+    module procedure axpy
+  end interface
+  interface anydevice_reduce
+    module procedure reduce_array
+  end interface
+  interface anydevice_dot
+    module procedure dot
+  end interface
+  interface anydevice_exact_sum
+    module procedure exact_sum
+  end interface
+
+  ELEMENT, parameter :: zero = 0
+  integer(c_size_t), parameter :: element_bytes = storage_size(zero) / 8
+
+contains
+
+  integer(c_size_t) function length(x)
+    ELEMENT, pointer, intent(in) :: x(:)
+    length = size(x, kind=c_size_t)
+  end function
+
+  ! The address of an array that has `len` contiguous elements. Any other is a mistake in the program.
+  type(c_ptr) function start(x, len)
+    ELEMENT, pointer, intent(in) :: x(:)
+    integer(c_size_t), intent(in) :: len
+    if (length(x) /= len) error stop 'anydevice: an array has the wrong length'
+    if (len > 1 .and. .not. is_contiguous(x)) error stop 'anydevice: an array is not contiguous'
+    start = c_null_ptr
+    if (len > 0) start = c_loc(x(lbound(x, 1)))
+  end function
+
+  integer(c_int32_t) function allocate_array(device, kind, len, x) result(status)
+    type(c_ptr), intent(in) :: device
+    integer(c_int32_t), intent(in) :: kind
+    integer(c_size_t), intent(in) :: len
+    ELEMENT, pointer, intent(out) :: x(:)
+    type(c_ptr) :: memory
+    ELEMENT, target, save :: nothing(0)
+    x => nothing
+    if (len > huge(len) / element_bytes) error stop 'anydevice: a size in bytes overflows'
+    status = anydevice_alloc(device, kind, max(len, 0_c_size_t) * element_bytes, memory)
+    if (status == ANYDEVICE_OK .and. len > 0) call c_f_pointer(memory, x, [len])
+  end function
+
+  integer(c_int32_t) function free_array(device, x) result(status)
+    type(c_ptr), intent(in) :: device
+    ELEMENT, pointer, intent(inout) :: x(:)
+    status = ANYDEVICE_OK
+    if (associated(x)) status = anydevice_free(device, start(x, length(x)))
+    if (status == ANYDEVICE_OK) nullify (x)
+  end function
+
+  integer(c_int32_t) function copy_array(device, to, from, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: to(:), from(:)
+    status = anydevice_copy(device, start(to, length(from)), start(from, length(to)), &
+                            length(to) * element_bytes, stream)
+  end function
+
+  ! These two take any array of the host's, and wait for the stream.
+  integer(c_int32_t) function upload(device, to, from, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: to(:)
+    ELEMENT, contiguous, target, intent(in) :: from(:)
+    status = copy_array(device, to, from, stream)
+    if (status == ANYDEVICE_OK) status = anydevice_stream_synchronize(device, stream)
+  end function
+
+  integer(c_int32_t) function download(device, to, from, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, contiguous, target, intent(inout) :: to(:)
+    ELEMENT, pointer, intent(in) :: from(:)
+    status = copy_array(device, to, from, stream)
+    if (status == ANYDEVICE_OK) status = anydevice_stream_synchronize(device, stream)
+  end function
+
+  integer(c_int32_t) function fill(device, y, value, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: y(:)
+    ELEMENT, target, intent(in) :: value
+    status = anydevice_fill(device, ELEMENT_TYPE, start(y, length(y)), length(y), c_loc(value), stream)
+  end function
+
+  integer(c_int32_t) function scale_array(device, y, factor, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: y(:)
+    ELEMENT, target, intent(in) :: factor
+    status = anydevice_scale(device, ELEMENT_TYPE, start(y, length(y)), length(y), c_loc(factor), stream)
+  end function
+
+  integer(c_int32_t) function axpy(device, y, x, factor, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: y(:), x(:)
+    ELEMENT, target, intent(in) :: factor
+    status = anydevice_axpy(device, ELEMENT_TYPE, start(y, length(x)), start(x, length(y)), &
+                            length(y), c_loc(factor), stream)
+  end function
+
+  ! A result is an array of one element, which the device can reach.
+  integer(c_int32_t) function reduce_array(device, reduction, x, result, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    integer(c_int32_t), intent(in) :: reduction
+    ELEMENT, pointer, intent(in) :: x(:), result(:)
+    status = anydevice_reduce(device, reduction, ELEMENT_TYPE, start(x, length(x)), length(x), &
+                              ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
+  end function
+
+  integer(c_int32_t) function dot(device, x, y, result, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: x(:), y(:), result(:)
+    status = anydevice_dot(device, ELEMENT_TYPE, start(x, length(y)), start(y, length(x)), length(x), &
+                           ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
+  end function
+
+  integer(c_int32_t) function exact_sum(device, x, result, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: x(:), result(:)
+    status = anydevice_exact_sum(device, ELEMENT_TYPE, start(x, length(x)), length(x), &
+                                 ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
+  end function
+#undef ELEMENT
+#undef ELEMENT_TYPE

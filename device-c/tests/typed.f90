@@ -1,0 +1,30 @@
+! The Fortran generics that the example does not reach, on other types and on sections.
+program typed
+  use anydevice
+  implicit none
+  type(c_ptr) :: device, text, stream = c_null_ptr
+  integer(c_int32_t), pointer :: counts(:), copies(:), none(:)
+  real(c_float), pointer :: x(:)
+  integer(c_int32_t) :: back(8) = 0
+
+  call anydevice_check(anydevice_open(ANYDEVICE_DEFAULT_DEVICE, device))
+  call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, 4_c_size_t, counts))
+  call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, 4_c_size_t, copies))
+  call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, 0_c_size_t, none))
+  call anydevice_check(anydevice_upload(device, counts, [0, 5, -9, 7], stream))
+  call anydevice_check(anydevice_reduce(device, ANYDEVICE_REDUCE_MIN, counts(2:4), counts(1:1), stream))
+  call anydevice_check(anydevice_fill(device, none, 1, stream))
+  call anydevice_check(anydevice_copy(device, copies, counts, stream))
+  call anydevice_check(anydevice_download(device, back(1:8:2), copies, stream))
+  if (any(back /= [-9, 0, 5, 0, -9, 0, 7, 0])) error stop 'the counts are wrong'
+
+  call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_PINNED, 4_c_size_t, x))
+  x = [0.0, 1e30, 0.5, -1e30]
+  call anydevice_check(anydevice_exact_sum(device, x(2:4), x(1:1), stream))
+  call anydevice_check(anydevice_synchronize(device))
+  if (x(1) /= 0.5) error stop 'the exact sum is wrong'
+
+  if (anydevice_device_text(0, 77, text) /= ANYDEVICE_INVALID_INPUT) error stop 'no error'
+  if (index(anydevice_string(anydevice_last_error()), '77 is not') == 0) error stop 'no message'
+  print '(a)', 'the Fortran module passed'
+end program
