@@ -4,5 +4,10 @@ use device_build::{Build, Error, Program};
 
 fn main() -> Result<(), Error> {
     let sweep = Program::new("sweep.hip", include_str!("jacobi/sweep.hip")).kernel("sweep");
-    Build::new().embed("sweep", &sweep.reproducible())
+    Build::new().embed("sweep", &sweep.reproducible())?;
+    let wave = Program::new("wave.hip", include_str!("wave/wave.hip")).reproducible();
+    Build::new().embed(
+        "wave",
+        &["edges", "interior", "listen", "energy"].into_iter().fold(wave, Program::kernel),
+    )
 }

@@ -73,7 +73,8 @@ impl<'a> Case<'a> {
         self.repeat.time(self.stream, |stream, set| call(stream, &mut self.sets[set]))
     }
 
-    fn time_cub(&mut self, peers: &Peers) -> Result<f64> {
+    /// CUB's copy, and ours through tables that any kernel may have written, as C codes' are.
+    fn time_raw_tables(&mut self, peers: &Peers) -> Result<[f64; 2]> {
         let stream = self.stream;
         let sizes = stream.upload(&vec![4 * self.len as u32; self.sets[0].orders[0].len()])?;
         let pointers = |buffer: &Buffer<f32>, order: &[usize]| {
@@ -86,11 +87,26 @@ impl<'a> Case<'a> {
             .iter()
             .map(|set| Ok([pointers(&set.x, &set.orders[0])?, pointers(&set.y, &set.orders[1])?]));
         let tables = tables.collect::<Result<Vec<_>>>()?;
-        self.repeat.time(stream, |stream, index| {
+        let cub = self.repeat.time(stream, |stream, index| {
             let Set { x, y, .. } = &mut self.sets[index];
             // SAFETY: the tables point into `x` and `y`.
             unsafe { peers.batched_copy(stream, x, y, &tables[index], &sizes) }
-        })
+        })?;
+        // SAFETY: the tables and their entries outlive the timing, and all work is on one stream.
+        let adopt = |table: &Buffer<usize>| unsafe {
+            stream.lend(table, |_, pointers| {
+                stream.device().adopt_table::<f32>(pointers.cast(), sizes.len(), self.len)
+            })?
+        };
+        let mut adopted = tables
+            .iter()
+            .map(|[from, to]| Ok([adopt(from)?, adopt(to)?]))
+            .collect::<Result<Vec<_>>>()?;
+        let raw = self.repeat.time(stream, |stream, index| {
+            let [from, to] = &mut adopted[index];
+            stream.batch_copy(from, to)
+        })?;
+        Ok([cub, raw])
     }
 }
 
@@ -107,6 +123,7 @@ fn compare(
         ("gather / cudaMemcpy", (1.15, 0.92)),
         ("scatter / cudaMemcpy", (1.15, 0.92)),
         ("copy / CUB", (2.0, 2.0)),
+        ("copy with raw tables / cudaMemcpy", (1.15, 0.92)),
         ("accumulate / 1.5 cudaMemcpy", (1.4, 0.95)),
         ("fill / cudaMemset", (1.0, 0.85)),
     ]
@@ -118,11 +135,13 @@ fn compare(
             case.time(|s, set| peers.copy(s, set.x.slice(..count * len)?, (&mut set.y).into()))?;
         let memset = case.time(|s, set| peers.memset(s, set.y.slice_mut(..count * len)?))?;
         let copy = case.time(|s, set| s.batch_copy(&set.from, &mut set.to))?;
+        let [cub, raw] = case.time_raw_tables(peers)?;
         let rows = [
             (copy, memcpy, 2),
             (case.time(|s, set| s.gather(&set.from, &mut set.y, len))?, memcpy, 2),
             (case.time(|s, set| s.scatter(&set.x, len, &mut set.to))?, memcpy, 2),
-            (copy, case.time_cub(peers)?, 2),
+            (copy, cub, 2),
+            (raw, memcpy, 2),
             (case.time(|s, set| s.batch_accumulate(&set.from, &mut set.to))?, 1.5 * memcpy, 3),
             (case.time(|s, set| s.batch_fill(&mut set.to, 0.3))?, memset, 1),
         ];

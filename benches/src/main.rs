@@ -9,6 +9,7 @@ mod jacobi;
 mod peers;
 mod startup;
 mod timing;
+mod wave;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -21,6 +22,8 @@ enum Group {
     Batches,
     /// A sweep of the Jacobi example, against a copy
     Jacobi,
+    /// A step of the wave example, against a copy
+    Wave,
     /// The host's time to enqueue, against the bare driver and cudarc
     Enqueue,
     /// The time to a first result, beyond the driver's own start-up
@@ -32,7 +35,7 @@ enum Group {
 #[derive(Parser)]
 struct Options {
     /// What to time. All but `host` need an NVIDIA GPU
-    #[arg(default_values = ["arrays", "batches", "jacobi", "enqueue", "startup"])]
+    #[arg(default_values = ["arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
 }
 
@@ -49,6 +52,7 @@ fn main() -> Result<()> {
         Group::Startup => startup::run(),
         Group::Host => host::run(),
         Group::Jacobi => jacobi::run(&stream),
+        Group::Wave => wave::run(&stream),
         Group::Enqueue => enqueue::run(&stream),
     })
 }

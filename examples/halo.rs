@@ -1,0 +1,17 @@
+//! Packs the border of a grid, whose pieces differ in length, in one launch.
+#![allow(clippy::print_stdout)]
+
+use anydevice::prelude::*;
+
+fn main() -> anydevice::Result<()> {
+    const SIDE: usize = 4;
+    let stream = anydevice::open()?.stream()?;
+    let grid = stream.upload(&(0..16).collect::<Vec<i32>>())?;
+    let top_row = [(0, 0..SIDE)];
+    let left_column = (1..SIDE).map(|row| (0, row * SIDE..row * SIDE + 1));
+    let border = stream.table([&grid], top_row.into_iter().chain(left_column))?;
+    let mut message = stream.device().alloc_pinned(border.elements())?;
+    stream.pack(&border, &mut message)?;
+    println!("{:?}", &*message.read()?);
+    Ok(())
+}

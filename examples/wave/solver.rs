@@ -1,0 +1,188 @@
+//! One rank's share of the wave: a slab of whole columns.
+//!
+//! A field has a frame of one cell around its own, which start at row 1 and column 1. The frame's
+//! columns are the neighbours' edges, and where there is no neighbour the frame stays zero.
+
+use super::model::{Model, RECEIVERS, SOURCE};
+use anydevice::prelude::*;
+use anydevice::{ExactSum, Module, Priority, Result};
+use std::ops::Range;
+
+/// The rows that one thread of `interior` takes.
+const ROWS: usize = 4;
+
+/// The kernels' struct: width, height, pitch, and the source's row and column.
+type Slab = [u32; 5];
+type Advance = Kernel<(Slab, In<f64>, Out<f64>, In<f64>, In<f64>, In<f64>, In<f64>, In<u32>)>;
+
+/// Two columns of the field: first the one on the left, then the one on the right.
+pub struct Halos {
+    pub outgoing: Buffer<f64>,
+    pub incoming: Buffer<f64>,
+}
+
+pub struct Solver {
+    module: Module,
+    slab: Slab,
+    courant: Buffer<f64>,
+    /// The field after an even and an odd number of steps.
+    fields: [Buffer<f64>; 2],
+    /// For even and odd steps, the work on the edges and the work on the interior.
+    graphs: Vec<[Graph; 2]>,
+    pub streams: [Stream; 2],
+    pub halos: Halos,
+    /// Each step's value at each receiver. Those of other ranks stay zero.
+    pub traces: Buffer<f64>,
+    steps_taken: usize,
+}
+
+impl Solver {
+    /// A solver for up to `steps` steps of at least two `columns`.
+    pub fn new(
+        device: &Device,
+        model: Model,
+        columns: Range<usize>,
+        steps: usize,
+        has_device_halos: bool,
+    ) -> Result<Self> {
+        let (width, height) = (columns.len(), model.grid);
+        let pitch = (width + 2).next_multiple_of(16);
+        let local = |place| {
+            Some(model.point(place))
+                .filter(|[x, _]| columns.contains(x))
+                .map(|[x, y]| [x - columns.start + 1, y + 1])
+        };
+        let [source_x, source_y] = local(SOURCE).unwrap_or([pitch, 0]);
+        let slab = [width, height, pitch, source_y, source_x].map(|size| size as u32);
+
+        // SAFETY: the source holds device code only.
+        let module = unsafe { device.load(&anydevice::include_program!("wave")) }?;
+        let (edges, interior): (Advance, Advance) =
+            (module.kernel("edges")?, module.kernel("interior")?);
+        let listen = module.kernel::<(In<f64>, In<u64>, u32, Out<f64>, Out<u32>)>("listen")?;
+
+        let streams = [device.stream_with_priority(Priority::High)?, device.stream()?];
+        let stream = &streams[0];
+        let framed = |values: &mut dyn Iterator<Item = f64>| {
+            stream.upload(&[0.0].into_iter().chain(values).collect::<Vec<_>>())
+        };
+        let courant = framed(&mut (0..height).map(|y| model.courant(y)))?;
+        let damping_x = framed(&mut columns.clone().map(|x| model.damping(x)))?;
+        let damping_y = framed(&mut (0..height).map(|y| model.damping(y)))?;
+        let wavelet =
+            stream.upload(&(0..steps).map(|step| model.wavelet(step)).collect::<Vec<_>>())?;
+        // Another rank's receiver listens to a corner of the frame.
+        let receivers = stream.upload(
+            &RECEIVERS.map(|place| local(place).map_or(0, |[x, y]| (y * pitch + x) as u64)),
+        )?;
+        let mut fields = [device.alloc((height + 2) * pitch)?, device.alloc((height + 2) * pitch)?];
+        let (mut traces, mut step) = (device.alloc(steps * RECEIVERS.len())?, device.alloc(1)?);
+        let halo = || {
+            if has_device_halos {
+                device.alloc(2 * height)
+            } else {
+                device.alloc_pinned(2 * height)
+            }
+        };
+        let mut halos = Halos { outgoing: halo()?, incoming: halo()? };
+
+        // The cells of a column on the left and one on the right. A side with no neighbour has none.
+        let sides = |left: usize, right: usize| {
+            let column = move |x: usize, len: usize| {
+                (1..=height).map(move |y| (0, y * pitch + x..y * pitch + x + len))
+            };
+            column(left, (columns.start > 0).into())
+                .chain(column(right, (columns.end < model.grid).into()))
+        };
+        let mut graphs = Vec::new();
+        for _parity in 0..2 {
+            let [now, other] = &mut fields;
+            let (mut frame, border) = (
+                stream.table_mut([&mut *now], sides(0, width + 1))?,
+                stream.table([&*other], sides(1, width))?,
+            );
+            let on_edges = device.record(|stream| {
+                stream.scatter(&halos.incoming, 1, &mut frame)?;
+                let arguments =
+                    (slab, &*now, &mut *other, &courant, &damping_x, &damping_y, &wavelet, &step);
+                // SAFETY: the kernel stays within the frame, and `step` below the wavelet's length.
+                unsafe {
+                    stream.launch(&edges, Launch::covering([height, 2], [64, 1]), arguments)
+                }?;
+                stream.gather(&border, &mut halos.outgoing, 1)
+            })?;
+            let on_interior = device.record(|stream| {
+                // SAFETY: as above, and each receiver is a cell of the field.
+                unsafe {
+                    let launch = Launch::covering([width, height.div_ceil(ROWS)], [128, 1]);
+                    stream.launch(
+                        &interior,
+                        launch,
+                        (
+                            slab,
+                            &*now,
+                            &mut *other,
+                            &courant,
+                            &damping_x,
+                            &damping_y,
+                            &wavelet,
+                            &step,
+                        ),
+                    )?;
+                    stream.launch(
+                        &listen,
+                        Launch::new([1], [1]),
+                        (&*other, &receivers, RECEIVERS.len() as u32, &mut traces, &mut step),
+                    )
+                }
+            })?;
+            graphs.push([on_edges, on_interior]);
+            fields.reverse();
+        }
+        Ok(Self { module, slab, courant, fields, graphs, streams, halos, traces, steps_taken: 0 })
+    }
+
+    /// Enqueues a step. The outgoing halos are ready while the interior is still being computed.
+    pub fn step(&mut self) -> Result<()> {
+        assert!(
+            self.steps_taken * RECEIVERS.len() < self.traces.len(),
+            "more steps than were planned"
+        );
+        self.streams
+            .iter()
+            .zip(&self.graphs[self.steps_taken % 2])
+            .try_for_each(|(stream, graph)| stream.replay(graph))?;
+        self.steps_taken += 1;
+        Ok(())
+    }
+
+    /// The bytes that a step moves: two fields read, and one written.
+    pub fn bytes_per_step(&self) -> usize {
+        3 * size_of::<f64>() * self.slab[0] as usize * self.slab[1] as usize
+    }
+
+    /// This slab's energy.
+    pub fn energy(&self) -> Result<ExactSum> {
+        let (stream, [now, before]) =
+            (&self.streams[1], [0, 1].map(|age| &self.fields[(self.steps_taken + age) % 2]));
+        let kernel = self.module.kernel::<(Slab, In<f64>, In<f64>, In<f64>, Out<f64>)>("energy")?;
+        let (mut shares, mut total) = (stream.alloc(now.len())?, stream.device().alloc_pinned(1)?);
+        let launch = Launch::covering([self.slab[0] as usize, self.slab[1] as usize], [128, 1]);
+        // SAFETY: the kernel stays within the frame.
+        unsafe {
+            stream.launch(&kernel, launch, (self.slab, now, before, &self.courant, &mut shares))
+        }?;
+        stream.exact_sum(&shares, &mut total)?;
+        Ok(total.read()?[0])
+    }
+
+    /// The field at points of this slab, given as column and row from 0.
+    pub fn sample(&self, points: impl Iterator<Item = [usize; 2]>) -> Result<Vec<f64>> {
+        let (stream, pitch) = (&self.streams[1], self.slab[2] as usize);
+        let cells = points.map(|[x, y]| (y + 1) * pitch + x + 1).map(|at| (0, at..at + 1));
+        let table = stream.table([&self.fields[self.steps_taken % 2]], cells)?;
+        let mut values = stream.alloc(table.elements())?;
+        stream.pack(&table, &mut values)?;
+        stream.download(&values)
+    }
+}
