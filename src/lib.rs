@@ -1,5 +1,7 @@
 #![doc = include_str!("../docs/guide.md")]
 
+#[cfg(doctest)]
+mod misuse;
 mod platforms;
 mod selector;
 
@@ -34,3 +36,8 @@ pub mod prelude {
 pub fn open() -> Result<Device> {
     Selector::new().open()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/kernels.md")]
+mod manual {}
