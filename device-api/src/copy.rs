@@ -73,7 +73,9 @@ impl Stream {
         Ok(buffer)
     }
 
-    /// Enqueues a copy of `values`. It is done with the slice when it returns, without a wait.
+    /// Enqueues a copy of `values`. It is done with the slice when it returns.
+    ///
+    /// It waits for the stream only while more than 256 MiB of such copies are in flight.
     pub fn copy_from_slice<'a, T: Pod>(
         &self,
         values: &[T],
@@ -179,14 +181,19 @@ impl Stream {
         let uses =
             [Use::of(source.resource, Access::Read), Use::of(destination.resource, Access::Write)];
         let cores = [source.resource.core, destination.resource.core];
-        if self.0.recording.is_none() && !cores.iter().all(|&core| ptr::eq(core, self.core())) {
-            return self.copy_across(operation, &uses, &transfer);
-        }
         // Drivers copy from host to host in the calling thread, after a wait for the stream.
         let on_host =
             |view: View<T>| view.region.host.filter(|_| view.resource.kind != MemoryKind::Unified);
-        if let Some((source, destination)) = on_host(source).zip(on_host(destination)) {
-            let transfer = Transfer { source, destination, ..transfer };
+        let on_host = on_host(source).zip(on_host(destination));
+        let transfer = on_host.map_or(transfer, |(source, destination)| Transfer {
+            source,
+            destination,
+            ..transfer
+        });
+        if self.0.recording.is_none() && !cores.iter().all(|&core| ptr::eq(core, self.core())) {
+            return self.copy_across(operation, &uses, &transfer, on_host.is_some());
+        }
+        if on_host.is_some() {
             // SAFETY: `plan` has checked the bounds, and the stamps keep and order the memory.
             return self.call_host(operation, &uses, move || unsafe { transfer.run_on_host() });
         }

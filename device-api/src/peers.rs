@@ -7,6 +7,7 @@ use crate::contract::Transfer;
 use crate::raw::Operation;
 use crate::tracking::{Use, Work};
 use crate::{Device, Result, Stream};
+use std::ffi::c_void;
 use std::ptr;
 
 impl Device {
@@ -50,6 +51,7 @@ impl Stream {
         operation: Operation,
         uses: &[Use; 2],
         transfer: &Transfer,
+        is_on_host: bool,
     ) -> Result<()> {
         let mut parties = vec![(self.clone(), Vec::new())];
         for &used in uses {
@@ -67,7 +69,16 @@ impl Stream {
             // SAFETY: every party's lock is held, and its stamps keep and order its memory.
             unsafe {
                 proxies.clone().try_for_each(|proxy| link(proxy, self))?;
-                let copied = operation.copy(self.0.handle, transfer);
+                let copied = match is_on_host {
+                    true => operation.call(|backend| {
+                        backend.call_host(
+                            self.0.handle,
+                            copy_on_host,
+                            Box::into_raw(Box::new(*transfer)).cast(),
+                        )
+                    }),
+                    false => operation.copy(self.0.handle, transfer),
+                };
                 // If a proxy cannot be made to wait, its stamp would end before the copy does.
                 let linked =
                     proxies.clone().try_for_each(|proxy| link(self, proxy)).inspect_err(|_| {
@@ -77,6 +88,13 @@ impl Stream {
             }
         })
     }
+}
+
+/// # Safety
+/// `transfer` is a boxed `Transfer` between host addresses, which is given up.
+unsafe extern "C" fn copy_on_host(transfer: *mut c_void) {
+    // SAFETY: the caller vouches for the box and for both sides.
+    unsafe { Box::from_raw(transfer.cast::<Transfer>()).run_on_host() }
 }
 
 /// Calls `enqueue` inside the critical sections of all `parties`.

@@ -156,6 +156,11 @@ pub unsafe extern "C" fn anydevice_free_async(
                     operation.refused("a capture can only free what a capture has allocated")
                 );
             }
+            let is_plain =
+                |block: Block| matches!(block.placement, Placement::Device | Placement::Pooled);
+            if !device.raw.block_at(pointer as usize).is_none_or(is_plain) {
+                return Err(operation.invalid("only plain device memory is freed on a stream"));
+            }
             match device.take_back(pointer)? {
                 block if holdings.free_captured(lane, block) => Ok(()),
                 block if block.placement == Placement::Pooled => {

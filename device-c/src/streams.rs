@@ -23,7 +23,9 @@ unsafe impl Send for Closure {}
 impl Drop for Closure {
     fn drop(&mut self) {
         // SAFETY: the caller passed the function for this data, and this is its only call.
-        self.release.inspect(|release| unsafe { release(self.data) });
+        internals::as_host_function(|| {
+            _ = self.release.inspect(|release| unsafe { release(self.data) })
+        });
     }
 }
 

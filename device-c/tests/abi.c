@@ -27,6 +27,7 @@ static void null_handles_and_bad_constants_are_errors(void) {
     REFUSED(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, SIZE_MAX, &pointer), "overflow");
     REFUSED(anydevice_device_text(0, -1, &text), "-1");
     REFUSED(anydevice_free(device, &value), "not a live allocation");
+    REFUSED(anydevice_free_async(device, x, NULL), "plain");
     REFUSED(anydevice_event_record(device, NULL, NULL), "event");
     REFUSED(anydevice_graph_launch(NULL, NULL), "graph");
     REFUSED(anydevice_pack(NULL, x, NULL, NULL), "sizes");

@@ -264,3 +264,13 @@ fn a_batch_beyond_32_bits_gives_exact_results() -> Test {
     assert_eq!(sum.read()?[0], 3 * (len as u64 - 1));
     Ok(())
 }
+
+#[test]
+#[serial]
+fn empty_entries_cost_no_more_than_their_pointers() -> Test {
+    let ([stream], mut x) = (streams(), device().alloc::<u64>(1 << 21)?);
+    let entries = std::iter::repeat_n((0, 0..0), 1_000_000).chain([(0, 1..1 << 21)]);
+    stream.batch_fill(&mut stream.table_mut([&mut x], entries)?, 3)?;
+    assert_eq!(stream.download(x.slice(..2)?)?, [0, 3]);
+    Ok(())
+}

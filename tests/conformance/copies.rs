@@ -79,7 +79,11 @@ fn check_two_devices(near: &Device, far: &Device) -> Test {
     here.scale(&mut x, 5)?;
     there.copy(x.slice(..50)?, y.slice_mut(50..)?)?;
     here.wait(&there.event()?)?;
+    let (mut sent, mut received) = (far.alloc_pinned::<u32>(1)?, near.alloc_pinned(1)?);
+    there.fill(&mut sent, 8)?;
+    here.copy(&sent, &mut received)?;
     drop(gate);
+    assert_eq!(received.read()?[0], 8);
     assert_eq!(
         (there.download(&x)?, here.download(&y)?),
         (vec![30; 100], [[0; 50], [30; 50]].concat())

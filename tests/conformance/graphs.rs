@@ -143,3 +143,13 @@ fn branches_order_themselves_and_scratch_is_zeroed_at_each_replay() -> Test {
     assert_eq!(total.read()?[0], 3 * 64 * 4);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn scratch_that_leaves_a_recording_is_zeroed_before_any_replay() -> Test {
+    let ([stream], mut escaped) = (streams(), None);
+    stream.upload(&[7u8; 4096]).and_then(|_| stream.synchronize())?;
+    device().record(|stream| stream.alloc::<u8>(4096).map(|scratch| escaped = Some(scratch)))?;
+    assert_eq!(stream.download(&escaped.unwrap())?, [0; 4096]);
+    Ok(())
+}

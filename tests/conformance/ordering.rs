@@ -134,3 +134,18 @@ fn timed_events_measure_the_time_between_them() -> Test {
     assert_fails(stream.event()?.since(&start), InvalidInput, &["timed_event"]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_reader_is_not_held_by_a_gate_that_its_writer_meets_later() -> Test {
+    // Only the host's streams are sure to run apart.
+    let device = host(32);
+    let (writer, held, reader) = (device.stream()?, device.stream()?, device.stream()?);
+    let mut x = device.alloc::<u32>(1)?;
+    writer.fill(&mut x, 1)?;
+    let gate = gate(&held)?;
+    writer.join(&held)?;
+    assert_eq!(reader.download(&x)?, [1]);
+    drop(gate);
+    Ok(())
+}

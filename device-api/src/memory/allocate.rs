@@ -167,6 +167,9 @@ impl Stream {
                 unsafe { operation.allocate_pooled(self.0.handle, bytes) }
             })?;
             device.wrap(block, Remains::Memory(block), len, owner)
+        } else if self.0.recording.is_some() {
+            // The buffer may leave the recording, and be read before any replay.
+            device.zeroed("alloc", Placement::Device, len)?
         } else {
             device.allocate(operation, Placement::Device, len, owner)?
         };

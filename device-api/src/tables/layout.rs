@@ -18,7 +18,7 @@ pub struct Extents {
     /// Where the device has `count + 1` running totals of the entries' bytes, and then as many of
     /// their 16-byte pieces. It is 0 if all entries are equally long.
     pub totals: usize,
-    /// The pieces of all entries, if those that are not empty differ in length.
+    /// The pieces of all entries, if those that are not empty differ in length, or most are empty.
     pub ragged_pieces: Option<usize>,
     /// Whether no kernel writes the table itself.
     pub is_constant: bool,
@@ -45,11 +45,11 @@ impl Extents {
                 Some(*total)
             }));
         }
-        let ragged_pieces = totals
-            .last()
-            .copied()
-            .filter(|_| sizes.clone().any(|size| size != entry_bytes && size != 0));
-        Ok((Self { count: sizes.count(), entry_bytes, ragged_pieces, ..Self::default() }, totals))
+        let (count, differ) =
+            (sizes.clone().count(), sizes.clone().any(|size| size != entry_bytes && size != 0));
+        let is_sparse = sizes.filter(|&size| size == 0).count() > count / 2;
+        let ragged_pieces = totals.last().copied().filter(|_| differ || is_sparse);
+        Ok((Self { count, entry_bytes, ragged_pieces, ..Self::default() }, totals))
     }
 }
 

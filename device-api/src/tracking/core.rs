@@ -193,10 +193,14 @@ impl Core {
                 host_visible |= resource.is_host_visible();
             }
         }
+        // A wait for another stream, explicit or automatic, may be a wait for that stream's gate.
+        let may_meet_gate = !state.gates.is_empty()
+            && (work.uses.is_empty() || !state.tracker.is_alone(timeline, work.slots()))
+            && state.is_gated();
         let line = &mut state.tracker.timelines[timeline];
         let (stream, is_adopted) = (line.stream, line.origin == StreamOrigin::Adopted);
         // Whoever waits for earlier work must not be held up by this.
-        if (is_gated || work.calls_host) && line.issued > line.finished {
+        if (is_gated || work.calls_host || may_meet_gate) && line.issued > line.finished {
             line.marker_after(self, operation, line.issued)?;
         }
         state.tracker.order(self, operation, timeline, work.slots())?;

@@ -69,6 +69,17 @@ impl Tracker {
         Stamp { timeline, count: self.timelines[timeline].issued }
     }
 
+    /// Whether no other stream has work on `uses` in flight, as is nearly always so.
+    #[inline]
+    pub fn is_alone(&self, timeline: usize, uses: impl Iterator<Item = (usize, Access)>) -> bool {
+        let is_settled = |stamp: &Stamp| stamp.timeline == timeline || self.is_finished(*stamp);
+        // A fold compiles to a tighter loop than `all` does.
+        uses.fold(true, |all, (slot, _)| {
+            let History { write, reads } = &self.histories[slot];
+            all & write.iter().all(is_settled) & reads.iter().all(is_settled)
+        })
+    }
+
     /// Makes `timeline` wait for whatever conflicts with `uses`, given as slots.
     #[inline]
     pub fn order(
@@ -78,17 +89,10 @@ impl Tracker {
         timeline: usize,
         uses: impl Iterator<Item = (usize, Access)> + Clone,
     ) -> Result<()> {
-        let Self { timelines, histories, .. } = self;
-        // Nearly always, other streams have nothing in flight. A fold is the fastest way to see that.
-        let is_settled = |stamp: &Stamp| {
-            stamp.timeline == timeline || timelines[stamp.timeline].finished >= stamp.count
-        };
-        if uses.clone().fold(true, |all, (slot, _)| {
-            all & histories[slot].write.iter().all(is_settled)
-                & histories[slot].reads.iter().all(is_settled)
-        }) {
+        if self.is_alone(timeline, uses.clone()) {
             return Ok(());
         }
+        let Self { timelines, histories, .. } = self;
         for (slot, access) in uses {
             for stamp in histories[slot].conflicts(access) {
                 wait(timelines, core, operation, timeline, stamp)?;
