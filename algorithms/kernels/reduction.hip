@@ -96,9 +96,12 @@ struct Position {
     static __device__ uint64_t result(Best state) { return state.index; }
 };
 
+// With this many blocks on each multiprocessor, the largest grid is two whole waves on an H100.
+constexpr int full = sizeof(Element) > 1 ? 4 : 1;
+
 // `second` is y for an operation of two arrays, and x for the others.
-#define REDUCTION(name, second, ...)                                                               \
-    extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void name(                             \
+#define REDUCTION(name, second, resident, ...)                                                     \
+    extern "C" __global__ __launch_bounds__(REDUCE_THREADS, resident) void name(                   \
         const Element* x, size_t len, void* scratch, const Element* y,                             \
         __VA_ARGS__::Result* result, bool combines) {                                              \
         using Operation = __VA_ARGS__;                                                             \
@@ -109,18 +112,18 @@ struct Position {
         });                                                                                        \
     }
 
-REDUCTION(reduce_sum, x, Sum<Element>)
-REDUCTION(reduce_dot, y, Dot<Element>)
-REDUCTION(reduce_min, x, Min<Element>)
-REDUCTION(reduce_max, x, Max<Element>)
-REDUCTION(reduce_argmin, x, Position<false>)
-REDUCTION(reduce_argmax, x, Position<true>)
+REDUCTION(reduce_sum, x, full, Sum<Element>)
+REDUCTION(reduce_dot, y, 1, Dot<Element>)
+REDUCTION(reduce_min, x, full, Min<Element>)
+REDUCTION(reduce_max, x, full, Max<Element>)
+REDUCTION(reduce_argmin, x, 1, Position<false>)
+REDUCTION(reduce_argmax, x, 1, Position<true>)
 #if IS_FLOAT
-REDUCTION(reduce_max_abs, x, MaxAbs<Element>)
+REDUCTION(reduce_max_abs, x, full, MaxAbs<Element>)
 #endif
 #if HAS_WIDE
-REDUCTION(reduce_sum_wide, x, Sum<Wide>)
-REDUCTION(reduce_dot_wide, y, Dot<Wide>)
-REDUCTION(reduce_min_wide, x, Min<Wide>)
-REDUCTION(reduce_max_wide, x, Max<Wide>)
+REDUCTION(reduce_sum_wide, x, 1, Sum<Wide>)
+REDUCTION(reduce_dot_wide, y, 1, Dot<Wide>)
+REDUCTION(reduce_min_wide, x, 1, Min<Wide>)
+REDUCTION(reduce_max_wide, x, 1, Max<Wide>)
 #endif

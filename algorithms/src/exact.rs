@@ -106,6 +106,7 @@ impl ExactSum {
 impl Add for ExactSum {
     type Output = Self;
 
+    #[allow(clippy::suspicious_arithmetic_impl, reason = "the specials are flags")]
     fn add(self, other: Self) -> Self {
         Self {
             layout: 0,

@@ -101,8 +101,7 @@ impl Stream {
         // An unsent task is dropped on return, where its destructors run under no lock.
         self.submit(operation, Work { calls_host: true, ..Work::on(uses) }, |_, stream| {
             // SAFETY: a live stream gets the box. A graph keeps it, and its replays never overlap.
-            operation
-                .call(|backend| unsafe { backend.call_host(stream, function, task.cast()) })?;
+            unsafe { operation.call(|backend| backend.call_host(stream, function, task.cast())) }?;
             std::mem::forget(unsent.take());
             Ok(())
         })

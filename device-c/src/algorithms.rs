@@ -79,8 +79,8 @@ fn elements(
 /// The bits of the element at `value`, on the host.
 pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Result<u64> {
     let (size, mut cell) = (element_type(element)?.bytes(), 0u64);
-    // SAFETY: the caller vouches for one element.
     address(value, 1, "the value")
+        // SAFETY: the caller vouches for one element.
         .map(|_| unsafe { (&raw mut cell).cast::<u8>().copy_from(value.cast(), size) })?;
     Ok(cell)
 }

@@ -39,8 +39,8 @@ pub unsafe extern "C" fn anydevice_mark(
     device: Option<&'static anydevice_device>,
     name: *const c_char,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
     on(device, "mark", |device, _| {
+        // SAFETY: the caller keeps the header's rules.
         unsafe { text(name, "the name") }.map(|name| device.safe.profiler_mark(name))
     })
 }

@@ -31,9 +31,9 @@ pub unsafe extern "C" fn anydevice_event_destroy(
     device: Option<&'static anydevice_device>,
     handle: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
     on(device, "event_destroy", |_, operation| {
         event(handle)
+            // SAFETY: the caller keeps the header's rules.
             .and_then(|event| operation.call(|backend| unsafe { backend.destroy_event(event) }))
     })
 }
@@ -58,9 +58,9 @@ pub unsafe extern "C" fn anydevice_event_synchronize(
     device: Option<&'static anydevice_device>,
     handle: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
     on(device, "event_synchronize", |_, operation| {
         event(handle)
+            // SAFETY: the caller keeps the header's rules.
             .and_then(|event| operation.call(|backend| unsafe { backend.synchronize_event(event) }))
     })
 }

@@ -58,10 +58,10 @@ impl Lane {
         /// Both vendors' relaxed mode.
         const RELAXED: u32 = 2;
         let (is_null, stream) = (stream.is_null(), StreamHandle::new(stream));
-        // SAFETY: the caller vouches for the stream.
         let capture = if is_null {
             None
         } else {
+            // SAFETY: the caller vouches for the stream.
             operation.call(|backend| unsafe { backend.capture_id(stream) })?
         };
         if capture.is_none() {

@@ -47,8 +47,8 @@ pub unsafe extern "C" fn anydevice_program_create(
 pub unsafe extern "C" fn anydevice_program_destroy(
     program: *mut anydevice_program,
 ) -> anydevice_status {
-    // SAFETY: the caller gives the program up.
     guarded("program_destroy", || {
+        // SAFETY: the caller gives the program up.
         address(program, 1, "the program").map(|_| drop(unsafe { Box::from_raw(program) }))
     })
 }
@@ -98,8 +98,8 @@ pub unsafe extern "C" fn anydevice_program_kernel(
     program: Option<&mut anydevice_program>,
     name: *const c_char,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
     change(program, "program_kernel", |program| {
+        // SAFETY: the caller keeps the header's rules.
         Ok(program.kernel(unsafe { text(name, "the name") }?))
     })
 }
@@ -189,8 +189,8 @@ pub unsafe extern "C" fn anydevice_launch(
     stream: *mut c_void,
 ) -> anydevice_status {
     unsafe fn array<'a, T>(start: *const T, len: usize, what: &str) -> Result<&'a [T]> {
-        // SAFETY: the caller vouches for the array.
         address(start, len, what)
+            // SAFETY: the caller vouches for the array.
             .map(|_| if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
     }
     // SAFETY: the caller keeps the header's rules.

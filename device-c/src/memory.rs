@@ -196,11 +196,11 @@ pub unsafe extern "C" fn anydevice_prefer(
 ) -> anydevice_status {
     on(device, "prefer", |_, operation| {
         let address = address(pointer, bytes, "the pointer")?;
-        // SAFETY: the caller keeps the header's rules.
         operation.call(|backend| {
             if bytes == 0 {
                 Ok(())
             } else {
+                // SAFETY: the caller keeps the header's rules.
                 unsafe { backend.prefer(address, bytes, side(on_host)) }
             }
         })

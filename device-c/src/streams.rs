@@ -22,8 +22,8 @@ unsafe impl Send for Closure {}
 
 impl Drop for Closure {
     fn drop(&mut self) {
-        // SAFETY: the caller passed the function for this data, and this is its only call.
         internals::as_host_function(|| {
+            // SAFETY: the caller passed the function for this data, and this is its only call.
             _ = self.release.inspect(|release| unsafe { release(self.data) })
         });
     }
@@ -89,8 +89,8 @@ pub unsafe extern "C" fn anydevice_stream_synchronize(
     device: Option<&'static anydevice_device>,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
     on(device, "stream_synchronize", |_, operation| {
+        // SAFETY: the caller keeps the header's rules.
         operation.call(|backend| unsafe { backend.synchronize_stream(StreamHandle::new(stream)) })
     })
 }

@@ -30,8 +30,8 @@ struct Amd {
 /// Loads and initialises AMD's runtime, or takes the one that the process has loaded.
 pub fn discover() -> Result<Box<dyn Runtime>, NoRuntime> {
     let library = ROCM.library(&["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so"])?;
-    // SAFETY: the library is the runtime.
     let mut hip =
+    // SAFETY: the library is the runtime.
         Hip { functions: unsafe { Functions::load(&library) }, driver: Driver::default() };
     let (mut version, mut count) = (0, 0);
     // SAFETY: the pointers are to live integers.

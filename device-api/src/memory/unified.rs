@@ -31,9 +31,9 @@ impl<T: Pod> Buffer<T> {
         match unified_range(operation, self.into())? {
             (_, 0) => Ok(()),
             // SAFETY: the buffer is alive, and the hint changes no contents.
-            (address, bytes) => {
-                operation.call(|backend| unsafe { backend.prefer(address, bytes, side) })
-            }
+            (address, bytes) => unsafe {
+                operation.call(|backend| backend.prefer(address, bytes, side))
+            },
         }
     }
 }

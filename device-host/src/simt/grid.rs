@@ -126,9 +126,8 @@ impl Kernel {
                     [rank % width, rank / width % height, rank / width / height].map(|i| i as u32);
                 let order = Run { grid, block, index, first: 0, arguments, coroutine, suspend };
                 // SAFETY: `run`'s caller vouches for the launch.
-                if let Err(cause) =
-                    unsafe { scheduler.run(self.run_threads, order, self.warp_size) }
-                {
+                let outcome = unsafe { scheduler.run(self.run_threads, order, self.warp_size) };
+                if let Err(cause) = outcome {
                     let _ = progress
                         .fault
                         .set(format!("kernel {}, block {index:?}: {cause}", self.name));

@@ -146,6 +146,7 @@ unsafe extern "C" fn hsa_code_object_reader_create_from_memory(
 }
 
 #[unsafe(no_mangle)]
+#[allow(clippy::box_collection, reason = "the handle points at a Vec")]
 extern "C" fn hsa_code_object_reader_destroy(_: Option<Box<Vec<u8>>>) -> Status {
     OK
 }
