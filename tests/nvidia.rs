@@ -3,6 +3,7 @@
 mod support;
 
 use anydevice::prelude::*;
+use device_toolchain::Request;
 use serial_test::serial;
 use std::ffi::c_void;
 use std::process::Command;
@@ -68,5 +69,19 @@ fn nvidias_profiler_sees_our_range() -> Test {
         .envs(test.get_envs().map(|(name, value)| (name, value.unwrap())));
     let report = finish(&mut ncu).success();
     assert!(report.contains("\"scale\"") && !report.contains("\"fill\""), "{report}");
+    Ok(())
+}
+
+#[test]
+#[serial]
+#[ignore = "needs an NVIDIA GPU, nvcc, and hipcc in HIP_PATH"]
+fn nvidia_runs_two_sources_that_hipcc_has_built() -> Test {
+    let target = device().info().target();
+    let request = Request { is_ahead_of_time: true, ..Request::new(target.parse().unwrap()) };
+    assert!(request.compiler()?.ends_with("hipcc"));
+    let image = (&*target.leak(), &*request.image(&linked_program())?.bytes.leak());
+    // No compiler would take this flag, so only the image can give the answer.
+    let program = linked_program().flag(anydevice::Platform::Nvidia, "--no-such-flag");
+    assert_eq!(answer(&program.__with_images(vec![image].leak()), 8)?, 107.0);
     Ok(())
 }

@@ -14,7 +14,11 @@ export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD:${CUDA_HOME:-/u
 
 run_test() {
   local skips=(--skip two_devices) status=0
-  [[ $ANYDEVICE_PLATFORM == nvidia ]] || skips+=(--skip nvidia)
+  if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then
+    export HIP_PATH=$PWD/hip
+  else
+    skips+=(--skip nvidia)
+  fi
   ./anydevice selftest || status=1
   for program in tests/*; do
     "$program" --include-ignored "${skips[@]}" "$@" || status=1

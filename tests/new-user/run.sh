@@ -48,3 +48,8 @@ version=$(sed -n 's/^version = //p' crates/anydevice/Cargo.toml | head -n 1)
 printf 'anydevice = %s\n[build-dependencies]\ndevice-build = %s\n' "$version" "$version" >>heat/Cargo.toml
 cargo install --quiet --debug --root installed --path crates/device-cli
 check
+
+# A change of a kernel's source is built again.
+echo '#error changed' >>heat/src/heat.hip
+(cd heat && ! cargo build --quiet 2>../output)
+grep -q 'heat.hip:8' output

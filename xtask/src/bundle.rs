@@ -1,6 +1,6 @@
 //! Packs the tests, examples and benchmarks for a GPU node that has no Rust.
 
-use crate::toolchains::CUDA;
+use crate::toolchains::{CUDA, HIP_SDK};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
@@ -61,6 +61,10 @@ pub fn pack(shell: &Shell) -> Result<()> {
         "libanydevice.so.0",
     )?;
     cmd!(shell, "cp -r device-c/include device-c/tests/simulation.cu device-c/tests/interface.cpp device-c/tests/expect.h bundle").run()?;
+    // hipcc is a script, and nodes with NVIDIA's GPUs rarely have it.
+    let hipcc = HIP_SDK.path()?.join("bin");
+    shell.create_dir("bundle/hip")?;
+    cmd!(shell, "cp -r {hipcc} bundle/hip").run()?;
     shell.copy_file(peers(shell)?, "bundle")?;
     shell.copy_file("xtask/run-bundle.sh", "bundle/run")?;
     println!(
