@@ -50,8 +50,8 @@ run_bench() {
 case ${1:-all} in
   test | sanitize | bench) "run_$1" "${@:2}" ;;
   all)
-    run_test
-    [[ $ANYDEVICE_PLATFORM != nvidia ]] || { run_sanitize && run_bench; }
+    ./run test
+    [[ $ANYDEVICE_PLATFORM != nvidia ]] || { ./run sanitize && ./run bench; }
     ;;
   *) sed -n '2,7s/^# \?//p' run >&2 && exit 2 ;;
 esac

@@ -49,7 +49,7 @@ struct Compare {
     }
 };
 
-#define KERNEL extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void
+#define KERNEL extern "C" __global__ __launch_bounds__(REDUCE_THREADS, 1) void
 
 KERNEL compare(const Element* x, size_t len, void* scratch, Compare::State* result,
                const Element* y, Measure measure, uint64_t tolerance) {

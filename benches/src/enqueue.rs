@@ -13,7 +13,8 @@ const SOURCE: &str = include_str!("enqueue.hip");
 const CALLS: usize = 200;
 const ROUNDS: usize = 101;
 
-type Contender<'a> = &'a mut dyn FnMut() -> Result<()>;
+/// It is told the number of the call.
+type Contender<'a> = &'a mut dyn FnMut(usize) -> Result<()>;
 
 /// The median microseconds of a call of each, in rounds that take turns on an idle device.
 fn race<const N: usize>(mut contenders: [Contender; N]) -> Result<[f64; N]> {
@@ -21,7 +22,7 @@ fn race<const N: usize>(mut contenders: [Contender; N]) -> Result<[f64; N]> {
     for _ in 0..ROUNDS {
         for (contender, times) in contenders.iter_mut().zip(&mut times) {
             let start = Instant::now();
-            (0..CALLS).try_for_each(|_| contender())?;
+            (0..CALLS).try_for_each(&mut *contender)?;
             times.push(start.elapsed().as_secs_f64() * 1e6 / CALLS as f64);
             // SAFETY: the context is current.
             unsafe { sys::cuCtxSynchronize() }.result()?;
@@ -55,14 +56,14 @@ pub fn run(stream: &Stream) -> Result<()> {
 
     let (native, mut bare_module, mut bare, mut pointer) =
         (stream.native().cast(), ptr::null_mut(), ptr::null_mut(), 0);
-    let (mut captured, mut instance) = (ptr::null_mut(), ptr::null_mut());
+    let (mut captured, mut instances) = (ptr::null_mut(), [ptr::null_mut(); 2]);
     // SAFETY: the kernel gets four pointers to one float of its own, and every handle is live.
     unsafe {
         sys::cuModuleLoadData(&mut bare_module, text.as_ptr().cast()).result()?;
         sys::cuModuleGetFunction(&mut bare, bare_module, c"add".as_ptr()).result()?;
         sys::cuMemAlloc_v2(&mut pointer, 4).result()?;
         let mut arguments = [(&raw mut pointer).cast::<c_void>(); 4];
-        let mut launch_bare = || {
+        let mut launch_bare = |_| {
             Ok(sys::cuLaunchKernel(
                 bare,
                 1,
@@ -78,7 +79,7 @@ pub fn run(stream: &Stream) -> Result<()> {
             )
             .result()?)
         };
-        let mut launch_cudarc = || {
+        let mut launch_cudarc = |_| {
             let mut builder = theirs.launch_builder(&function);
             builder
                 .arg(&inputs[0])
@@ -89,36 +90,47 @@ pub fn run(stream: &Stream) -> Result<()> {
             Ok(())
         };
         let launches =
-            race([&mut || Ok(add(stream, &mut sum)?), &mut launch_bare, &mut launch_cudarc])?;
+            race([&mut |_| Ok(add(stream, &mut sum)?), &mut launch_bare, &mut launch_cudarc])?;
 
         sys::cuStreamBeginCapture_v2(
             native,
             sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED,
         )
         .result()?;
-        launch_bare()?;
+        launch_bare(0)?;
         sys::cuStreamEndCapture(native, &mut captured).result()?;
-        sys::cuGraphInstantiateWithFlags(&mut instance, captured, 0).result()?;
-        let few = device.record(|stream| add(stream, &mut sum))?;
+        for instance in &mut instances {
+            sys::cuGraphInstantiateWithFlags(instance, captured, 0).result()?;
+        }
+        let mut record_few = || device.record(|stream| add(stream, &mut sum));
+        let few = [record_few()?, record_few()?];
         let others =
             (0..996).map(|_| device.alloc::<f32>(1)).collect::<anydevice::Result<Vec<_>>>()?;
-        let many = device.record(|stream| {
-            others.iter().try_for_each(|other| stream.lend(other, |_, _| ()))?;
-            add(stream, &mut sum)
-        })?;
-        let mut replay_bare = || Ok(sys::cuGraphLaunch(instance, native).result()?);
-        let replays = race([
-            &mut || Ok(stream.replay(&few)?),
-            &mut || Ok(stream.replay(&many)?),
-            &mut replay_bare,
-        ])?;
-        ensure!(stream.download(&sum)? == [(3 * ROUNDS * CALLS * 6) as f32], "a launch is missing");
+        let mut record_many = || {
+            device.record(|stream| {
+                others.iter().try_for_each(|other| stream.lend(other, |_, _| ()))?;
+                add(stream, &mut sum)
+            })
+        };
+        let many = [record_many()?, record_many()?];
+        // One graph again and again takes a shorter path than two that take turns.
+        let replay = |graphs: usize| {
+            race([
+                &mut |call| Ok(stream.replay(&few[call % graphs])?),
+                &mut |call| Ok(stream.replay(&many[call % graphs])?),
+                &mut |call| Ok(sys::cuGraphLaunch(instances[call % graphs], native).result()?),
+            ])
+        };
+        let (replays, turns) = (replay(1)?, replay(2)?);
+        ensure!(stream.download(&sum)? == [(5 * ROUNDS * CALLS * 6) as f32], "a launch is missing");
 
         for (title, bar, ours, peer) in [
             ("launch / bare driver", Some(0.95), launches[0], launches[1]),
             ("launch / cudarc with two streams", Some(1.0), launches[0], launches[2]),
             ("replay / bare driver", Some(0.95), replays[0], replays[2]),
             ("replay with 1,000 buffers / bare driver", None, replays[1], replays[2]),
+            ("replay of two graphs in turn / bare driver", None, turns[0], turns[2]),
+            ("the same with 1,000 buffers / bare driver", None, turns[1], turns[2]),
         ] {
             let mut comparison = Comparison::new(title, bar.map(|bar| (bar, bar)));
             comparison.add("host time".into(), ours, peer, 0);

@@ -19,7 +19,7 @@ pub struct Graph(Arc<Inner>);
 struct Inner {
     handle: GraphHandle,
     reads: Vec<Arc<Resource>>,
-    /// The graph itself is among them, so its replays never overlap.
+    /// The graph itself is the first, so its replays never overlap.
     writes: Vec<Arc<Resource>>,
     gates: Vec<Gate>,
     calls_host: bool,
@@ -69,7 +69,8 @@ impl Stream {
             Use { resources: reads, access: Access::Read },
             Use { resources: writes, access: Access::Write },
         ];
-        self.submit(operation, Work { uses: &uses, gates, calls_host: *calls_host }, |_, stream| {
+        let work = Work { uses: &uses, gates, calls_host: *calls_host, graph: Some(&writes[0]) };
+        self.submit(operation, work, |_, stream| {
             // SAFETY: the graph and all that it uses are stamped with this replay.
             operation.call(|backend| unsafe { backend.launch_graph(*handle, stream) })
         })

@@ -67,7 +67,7 @@ contains
     type(c_ptr) :: memory
     ELEMENT, target, save :: nothing(0)
     x => nothing
-    if (len > huge(len) / element_bytes) error stop 'anydevice: a size in bytes overflows'
+    if (real(len) * real(element_bytes) >= real(huge(len))) error stop 'anydevice: a size in bytes overflows'
     status = anydevice_alloc(device, kind, max(len, 0_c_size_t) * element_bytes, memory)
     if (status == ANYDEVICE_OK .and. len > 0) call c_f_pointer(memory, x, [len])
   end function

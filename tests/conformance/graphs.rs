@@ -42,6 +42,28 @@ fn replays_on_two_streams_are_ordered_and_refused_while_guarded() -> Test {
 
 #[test]
 #[serial]
+fn a_wait_covers_the_last_of_many_replays_in_a_row() -> Test {
+    let [first, second] = streams();
+    let (x, mut y) = (first.upload(&[1; 1 << 16])?, device().alloc(1 << 16)?);
+    let graph = device().record(|stream| MIX.run(stream, &x, &mut y))?;
+    let mut expected = 0u32;
+    for round in 0..6 {
+        for _ in 0..20 {
+            first.replay(&graph)?;
+            expected = expected.wrapping_mul(3).wrapping_add(1);
+        }
+        match round % 3 {
+            0 => first.synchronize()?,
+            1 => drop(first.event()?),
+            _ => {}
+        }
+        assert_eq!(second.download(y.slice(65_000..65_001)?)?, [expected]);
+    }
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn drops_and_waits_elsewhere_do_not_disturb_a_recording() -> Test {
     let [stream, other] = streams();
     let unrelated = || -> Result<_> {

@@ -45,12 +45,14 @@ pub(crate) struct Work<'a> {
     pub gates: &'a [Gate],
     /// Whether it calls the host, which like a gate may hold the stream up for any time.
     pub calls_host: bool,
+    /// The graph, if it is a replay.
+    pub graph: Option<&'a Resource>,
 }
 
 impl<'a> Work<'a> {
     #[inline]
     pub fn on(uses: &'a [Use<'a>]) -> Self {
-        Self { uses, gates: &[], calls_host: false }
+        Self { uses, gates: &[], calls_host: false, graph: None }
     }
 
     #[inline]
@@ -82,6 +84,8 @@ pub(crate) struct State {
     pub(super) open_recordings: usize,
     /// Threads in a driver call that may wait for the whole device.
     pub(super) releasing: usize,
+    /// A timeline and the slot of a graph, if that replay was the last to hold the lock.
+    last_replay: Option<(usize, usize)>,
 }
 
 /// What `Drop` has left for the next call that takes the device's lock.
@@ -136,13 +140,16 @@ impl Core {
 
     #[inline]
     pub fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
+        let mut state = self.state.lock();
+        state.last_replay = None;
+        state
     }
 
     /// Takes the lock once no release is under way, to start something that would stall one.
     pub(super) fn lock_between_releases(&self) -> MutexGuard<'_, State> {
         let mut state = self.lock();
         self.released.wait_while(&mut state, |state| state.releasing > 0);
+        state.last_replay = None;
         state
     }
 
@@ -184,7 +191,16 @@ impl Core {
         enqueue: impl FnOnce(&mut Tracker, StreamHandle) -> Result<R>,
     ) -> Result<R> {
         let is_gated = !work.gates.is_empty();
-        let mut state = if is_gated { self.lock_between_releases() } else { self.lock() };
+        let mut state = if is_gated { self.lock_between_releases() } else { self.state.lock() };
+        let own_graph = work.graph.filter(|graph| std::ptr::eq(graph.core, self));
+        let replay = own_graph.map(|graph| (timeline, graph.slot));
+        // Nobody has seen the stamps of the replay before, so they can stand for this one too. A
+        // loop of replays thus costs the same for any number of buffers.
+        if replay.is_some() && state.last_replay == replay {
+            let stream = state.tracker.timelines[timeline].stream;
+            return enqueue(&mut state.tracker, stream);
+        }
+        state.last_replay = None;
         let mut host_visible = false;
         for &Use { resources, access } in work.uses {
             for resource in resources {
@@ -215,6 +231,7 @@ impl Core {
                 state.tracker.timelines[timeline].marker_after(self, operation, stamp.count);
             return result.and_then(|value| marked.map(|_| value));
         }
+        state.last_replay = replay.filter(|_| !is_gated && !work.calls_host);
         result
     }
 

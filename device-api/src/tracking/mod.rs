@@ -1,10 +1,10 @@
 //! Ordering and lifetimes, for every back end at once.
 //!
-//! Each stream counts its operations on a [timeline](timeline). Each [resource](resource) is stamped
-//! with the counts of its last uses, from which the [tracker](tracker) derives the waits between
+//! Each stream counts its operations on a [timeline]. Each [resource] is stamped
+//! with the counts of its last uses, from which the [tracker] derives the waits between
 //! streams. A dropped resource goes to the [reclaimer](reclaim), which holds it until those counts
 //! have been reached. [`Core`] keeps all of that under one lock for each device; a
-//! [recording](recording) has a tracker of its own.
+//! [recording] has a tracker of its own.
 //!
 //! Three rules keep this free of deadlocks. Nothing waits for the device while it holds the lock.
 //! No user code runs under the lock. A `Drop` takes only the graveyard's lock, under which nothing

@@ -1,6 +1,6 @@
 //! A SIMT machine: it runs a kernel that the host's C++ compiler has built.
 //!
-//! The blocks of a [grid](grid) are shared among the cores. One core runs a whole [block](block),
+//! The blocks of a grid are shared among the cores. One core runs a whole block,
 //! thread after thread. Only a thread that reaches a barrier, a shuffle or a vote keeps a coroutine,
 //! where it waits for the others.
 
