@@ -56,7 +56,6 @@ pub fn discover() -> Result<Box<dyn Runtime>, NoRuntime> {
         }
         _ => fitness?,
     }
-    crate::exit::watch();
     hip.driver = Driver { version: Some(version), library: Some(library.path().to_owned()) };
     Ok(Box::new(Amd { hip: Box::leak(Box::new(hip)), count: count as usize }))
 }
@@ -128,6 +127,7 @@ impl Runtime for Amd {
     }
 
     fn open(&self, index: usize) -> Outcome<Box<dyn Backend>> {
+        crate::exit::watch(self.hip, index as i32);
         Ok(Box::new(Gpu {
             hip: self.hip,
             device: index as i32,

@@ -1,36 +1,67 @@
-//! Keeps other threads out of the runtime while the process ends, since it then takes itself apart.
+//! Brings the runtime to rest when the process ends, since it then takes itself apart.
+//!
+//! A thread that is in a call at that time crashes, and so does the runtime's own thread if work
+//! finishes.
 
+use crate::internals::Hip;
 use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
+use parking_lot::Mutex;
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
+use std::{mem, process, thread};
 
-/// A call that takes longer is waiting for the device, where it is in nobody's way.
+/// Whatever takes longer is waiting for a signal or a long kernel, and is in nobody's way.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// The runtime's thread still tidies up after a wait has returned, and nothing tells when it is done.
+const GRACE: Duration = Duration::from_millis(50);
 
 static IS_ENDING: AtomicBool = AtomicBool::new(false);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
+static DEVICES: Mutex<Vec<(&Hip, i32)>> = Mutex::new(Vec::new());
+/// The process that opened them. A forked child has none of its threads.
+static OWNER: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
     /// The thread that ends the process runs the application's destructors, which may still call.
     static ENDS_THE_PROCESS: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Call once the runtime has started. Exit handlers run last to first, so ours precedes its own.
-pub(crate) fn watch() {
-    extern "C" fn at_exit() {
-        ENDS_THE_PROCESS.set(true);
-        IS_ENDING.store(true, SeqCst);
-        let start = Instant::now();
-        while CALLS.load(SeqCst) > 0 && start.elapsed() < PATIENCE {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-    }
+/// Call when a device is opened. Exit handlers run last to first, so ours precedes the runtime's.
+pub(crate) fn watch(hip: &'static Hip, device: i32) {
     unsafe extern "C" {
         safe fn atexit(handler: extern "C" fn()) -> i32;
     }
+    OWNER.store(process::id(), SeqCst);
+    DEVICES.lock().push((hip, device));
     atexit(at_exit);
+}
+
+extern "C" fn at_exit() {
+    if OWNER.load(SeqCst) != process::id() || IS_ENDING.swap(true, SeqCst) {
+        return;
+    }
+    ENDS_THE_PROCESS.set(true);
+    let start = Instant::now();
+    let wait_until = |is_done: &dyn Fn() -> bool| {
+        while !is_done() && start.elapsed() < PATIENCE {
+            thread::sleep(Duration::from_millis(1));
+        }
+    };
+    wait_until(&|| CALLS.load(SeqCst) == 0);
+    // The runtime has no wait with a time limit, so another thread waits.
+    if let Ok(waiter) = thread::Builder::new().spawn(finish_work) {
+        wait_until(&|| waiter.is_finished());
+    }
+    thread::sleep(GRACE);
+}
+
+fn finish_work() {
+    for (hip, device) in mem::take(&mut *DEVICES.lock()) {
+        // SAFETY: the runtime has counted this device, and neither call takes a pointer.
+        let _ = unsafe { ask!(hip, hipSetDevice(device)).and(ask!(hip, hipDeviceSynchronize())) };
+    }
 }
 
 /// Stands for a call of the runtime while it lives.
