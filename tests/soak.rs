@@ -76,6 +76,10 @@ fn footprint() -> anyhow::Result<[usize; 2]> {
 
 #[test]
 fn memory_stays_flat() -> Test {
+    // AMD's runtime gives each stream and graph a ring for arguments. At its usual 1 MiB, they would
+    // still be becoming resident in the last phase.
+    // SAFETY: this is the only test here, and it has started no thread yet.
+    unsafe { std::env::set_var("HSA_KERNARG_POOL_SIZE", "65536") };
     let streams = (0..STREAMS).map(|_| device().stream()).collect::<Result<Vec<_>>>()?;
     let mut workers =
         (0..THREADS).map(|seed| Worker::new(seed, &streams[seed])).collect::<Result<Vec<_>>>()?;

@@ -25,14 +25,14 @@ check() {
   grep -q '^heat: 1$' output
   grep -q '^2997$' output
   installed/bin/anydevice selftest | tail -n 1
-  rm -r installed heat/Cargo.lock
-  cp empty.toml heat/Cargo.toml
 }
 
 url=file://$work/clone
 (cd heat && cargo add --quiet anydevice --git "$url" && cargo add --quiet --build device-build --git "$url")
 cargo install --quiet --debug --root installed --git "$url" device-cli
 check
+rm -r installed heat/Cargo.lock
+mv empty.toml heat/Cargo.toml
 
 unpublished=(--exclude={benchmarks,device-c,examples,hsa-stand-in,xtask})
 (cd clone && cargo package --quiet --workspace --no-verify "${unpublished[@]}")
