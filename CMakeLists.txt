@@ -33,9 +33,9 @@ add_custom_target(anydevice-cargo ALL
 # What a parent project links. It holds the whole library, so it is all that the parent installs.
 if(DEVICE_STATIC)
   add_library(device STATIC device-c/cmake/device.cpp)
+  # Cargo's archive is taken as it is: with an LLVM plugin, `ar` drops Rust's symbols from the index.
   add_custom_command(TARGET device POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E copy "${built}.a" "$<TARGET_FILE:device>"
-    COMMAND "${CMAKE_AR}" rs "$<TARGET_FILE:device>" $<TARGET_OBJECTS:device>
     VERBATIM)
 else()
   add_library(device SHARED device-c/cmake/device.cpp)

@@ -47,7 +47,8 @@ run_all() {
   if "$@" ./interface abort 2>message; then exit 1; fi
   grep "rank 3: pressure differs from the host's in 1 values, first at index 1" message
 }
-run_all env ANYDEVICE_PLATFORM=host
+# GCC 12's leak checker guesses the size of a loaded library's thread-locals, and crashes when wrong.
+run_all env ANYDEVICE_PLATFORM=host ASAN_OPTIONS=intercept_tls_get_addr=0
 # AMD's libraries leak what they allocate once.
 (($# == 0)) || run_all "$@" ASAN_OPTIONS=detect_leaks=0
 

@@ -14,7 +14,8 @@ pub const BUILTIN_SLOTS: usize = 64;
 
 /// Built-in programs, each loaded at its first use and kept for good.
 pub(super) struct Builtins {
-    slots: [OnceLock<Vec<Kernel>>; BUILTIN_SLOTS],
+    /// The handles are kept so that a leak checker sees them.
+    slots: [OnceLock<(ModuleHandle, Vec<Kernel>)>; BUILTIN_SLOTS],
     loading: Mutex<()>,
 }
 
@@ -124,17 +125,17 @@ impl<'a> Operation<'a> {
         program: impl FnOnce() -> Program,
     ) -> Result<&'a [Kernel]> {
         let builtins = &self.device.builtins;
-        if let Some(kernels) = builtins.slots[slot].get() {
+        if let Some((_, kernels)) = builtins.slots[slot].get() {
             return Ok(kernels);
         }
         let _loading = builtins.loading.lock();
-        if let Some(kernels) = builtins.slots[slot].get() {
+        if let Some((_, kernels)) = builtins.slots[slot].get() {
             return Ok(kernels);
         }
         // SAFETY: the caller vouches for the program.
-        let Module { mut kernels, image, .. } = unsafe { self.load(&program(), |_| ()) }?;
+        let Module { handle, mut kernels, image, .. } = unsafe { self.load(&program(), |_| ()) }?;
         kernels.iter_mut().for_each(|kernel| kernel.overlaps = image.target.overlaps_launches());
-        Ok(builtins.slots[slot].get_or_init(|| kernels))
+        Ok(&builtins.slots[slot].get_or_init(|| (handle, kernels)).1)
     }
 
     #[inline]
