@@ -25,6 +25,7 @@ run_test() {
   done
   local link=(-Iinclude -L. -l:libanydevice.so.0)
   c++ -std=c++17 interface.cpp "${link[@]}" -pthread -o interface && ./interface || status=1
+  ./interface exit || (($? == 42)) || status=1
   if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then
     nvcc -std=c++17 -arch=native simulation.cu "${link[@]}" -o simulation && ./simulation || status=1
   fi

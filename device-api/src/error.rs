@@ -29,6 +29,8 @@ pub enum ErrorKind {
     HostFunction,
     /// The process is a forked child of the one that opened the device.
     Forked,
+    /// The process has begun to exit, and the vendor's driver is gone or going.
+    Exiting,
     /// The vendor's driver reported some other failure.
     Driver,
 }

@@ -52,6 +52,7 @@ integer(c_int32_t), parameter :: ANYDEVICE_OUT_OF_MEMORY = 6
 integer(c_int32_t), parameter :: ANYDEVICE_FAULT = 7
 integer(c_int32_t), parameter :: ANYDEVICE_FORKED = 8
 integer(c_int32_t), parameter :: ANYDEVICE_DRIVER_ERROR = 9
+integer(c_int32_t), parameter :: ANYDEVICE_EXITING = 10
 
 interface anydevice_fill
   function anydevice_fill_c( &

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,17 +32,17 @@ class __attribute__((visibility("default"))) AbstractAPI {
     void finalize() {
         const std::lock_guard lock(mutex);
         for (const auto& [stream, owner] : std::exchange(streams, {})) {
-            detail::check(anydevice_stream_synchronize(owner, stream));
-            detail::check(anydevice_stream_destroy(owner, stream));
+            detail::checkRelease(anydevice_stream_synchronize(owner, stream));
+            detail::checkRelease(anydevice_stream_destroy(owner, stream));
         }
         for (const auto& [id, graph] : std::exchange(graphs, {}))
             if (graph.ready != nullptr)
-                detail::check(anydevice_graph_destroy(graph.ready));
+                detail::checkRelease(anydevice_graph_destroy(graph.ready));
         defaultStreams.clear();
         isFinalized = true;
     }
     bool hasFinalized() { return isFinalized; }
-    void syncDevice() { detail::check(anydevice_synchronize(here())); }
+    void syncDevice() { detail::checkRelease(anydevice_synchronize(here())); }
     unsigned getGlobMemAlignment() { return platform() == ANYDEVICE_PLATFORM_NVIDIA ? 128 : 256; }
     bool isUnifiedMemoryDefault() { return number(ANYDEVICE_NUMBER_HAS_INTEGRATED_MEMORY) != 0; }
     // Puts the rank into the message of a failure.
@@ -87,16 +88,22 @@ class __attribute__((visibility("default"))) AbstractAPI {
     void* devicePointer(void* pointer) {
         return detail::ask<void*>(anydevice_device_pointer, here(), pointer);
     }
-    void freeGlobMem(void* pointer) { detail::check(anydevice_free(here(), pointer)); }
+    void freeGlobMem(void* pointer) { detail::checkRelease(anydevice_free(here(), pointer)); }
     void freeUnifiedMem(void* pointer) { freeGlobMem(pointer); }
     void freePinnedMem(void* pointer) { freeGlobMem(pointer); }
     void freeMemAsync(void* pointer, void* stream) {
-        detail::check(anydevice_free_async(here(), pointer, stream));
+        detail::checkRelease(anydevice_free_async(here(), pointer, stream));
     }
     void pinMemory(void* pointer, size_t size) {
         detail::check(anydevice_register(here(), pointer, size));
+        const std::lock_guard lock(mutex);
+        if (size == 0)
+            emptyPins.insert(pointer);
     }
-    void unpinMemory(void* pointer) { freeGlobMem(pointer); }
+    void unpinMemory(void* pointer) {
+        if (!takeEmptyPin(pointer))
+            freeGlobMem(pointer);
+    }
     size_t getMaxAvailableMem() { return size_t(number(ANYDEVICE_NUMBER_TOTAL_MEMORY)); }
     // Device, unified and pinned memory together.
     size_t getCurrentlyOccupiedMem() {
@@ -158,12 +165,12 @@ class __attribute__((visibility("default"))) AbstractAPI {
     void destroyGenericStream(void* stream) {
         const std::lock_guard lock(mutex);
         if (const auto known = streams.extract(stream))
-            detail::check(anydevice_stream_destroy(known.mapped(), stream));
+            detail::checkRelease(anydevice_stream_destroy(known.mapped(), stream));
         else if (!isFinalized)
-            detail::check(anydevice_stream_destroy(here(), stream));
+            detail::checkRelease(anydevice_stream_destroy(here(), stream));
     }
     void syncStreamWithHost(void* stream) {
-        detail::check(anydevice_stream_synchronize(here(), stream));
+        detail::checkRelease(anydevice_stream_synchronize(here(), stream));
     }
     bool isStreamWorkDone(void* stream) {
         return detail::ask<bool>(anydevice_stream_is_done, here(), stream);
@@ -194,7 +201,7 @@ class __attribute__((visibility("default"))) AbstractAPI {
     void* createEvent(bool withTiming = false) {
         return detail::ask<void*>(anydevice_event_create, here(), withTiming);
     }
-    void destroyEvent(void* event) { detail::check(anydevice_event_destroy(here(), event)); }
+    void destroyEvent(void* event) { detail::checkRelease(anydevice_event_destroy(here(), event)); }
     void syncEventWithHost(void* event) {
         detail::check(anydevice_event_synchronize(here(), event));
     }
@@ -245,7 +252,7 @@ class __attribute__((visibility("default"))) AbstractAPI {
     void destroyGraph(DeviceGraphHandle handle) {
         if (!handle)
             return;
-        detail::check(anydevice_graph_destroy(find(handle).ready));
+        detail::checkRelease(anydevice_graph_destroy(find(handle).ready));
         const std::lock_guard lock(mutex);
         graphs.erase(handle.getGraphId());
     }
@@ -273,6 +280,10 @@ class __attribute__((visibility("default"))) AbstractAPI {
         detail::check(anydevice_memory_usage(here(), kind, &bytes, &peak));
         return bytes;
     }
+    bool takeEmptyPin(void* pointer) {
+        const std::lock_guard lock(mutex);
+        return !emptyPins.extract(pointer).empty();
+    }
     Graph find(DeviceGraphHandle handle) {
         const std::lock_guard lock(mutex);
         const auto found = graphs.find(handle.getGraphId());
@@ -285,6 +296,7 @@ class __attribute__((visibility("default"))) AbstractAPI {
     std::map<void*, Handle> streams;
     std::map<Handle, void*> defaultStreams;
     std::map<size_t, Graph> graphs;
+    std::multiset<void*> emptyPins;
     size_t nextGraph = 0;
     std::atomic<bool> isFinalized{false};
 };

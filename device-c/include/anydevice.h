@@ -179,6 +179,9 @@ typedef void (*anydevice_callback)(void *data);
 
 #define ANYDEVICE_DRIVER_ERROR 9
 
+// The process has begun to exit, and the vendor's driver is gone or going.
+#define ANYDEVICE_EXITING 10
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -532,7 +535,7 @@ anydevice_status anydevice_register(const struct anydevice_device *device,
                                     void *pointer,
                                     size_t bytes);
 
-// Waits for the device, and frees or unregisters memory of any kind. Null is fine.
+// Frees or unregisters memory of any kind and any open device, once that is idle. Null is fine.
 anydevice_status anydevice_free(const struct anydevice_device *device, void *pointer);
 
 // Allocates device memory for the work after this point of `stream`. In a capture, the graph owns it.

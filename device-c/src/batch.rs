@@ -177,10 +177,11 @@ pub unsafe extern "C" fn anydevice_sizes_create(
         address(entry_bytes, count, "entry_bytes")?;
         let (extents, totals) =
             Extents::of(operation, (0..count).map(|entry| *entry_bytes.add(entry)))?;
-        let stream = device.safe.stream()?;
+        // An empty entry's pointer need not be null, so only the totals tell that it is empty.
+        let (stream, ragged_pieces) = (device.safe.stream()?, totals.last().copied());
         let totals = stream.upload(&totals)?;
         stream.synchronize()?;
-        let extents = Extents { totals: Span::read(&totals).address, ..extents };
+        let extents = Extents { totals: Span::read(&totals).address, ragged_pieces, ..extents };
         answer(out_sizes, || {
             Ok(Box::into_raw(Box::new(anydevice_sizes { device, extents, _totals: totals })))
         })

@@ -14,6 +14,8 @@ pub struct anydevice_device {
     pub(crate) holdings: Mutex<Holdings>,
 }
 
+pub(crate) static OPEN: Mutex<Vec<&anydevice_device>> = Mutex::new(Vec::new());
+
 pub type anydevice_platform = i32;
 pub const ANYDEVICE_PLATFORM_AMD: anydevice_platform = 0;
 pub const ANYDEVICE_PLATFORM_NVIDIA: anydevice_platform = 1;
@@ -132,7 +134,6 @@ pub unsafe extern "C" fn anydevice_open(
     index: i32,
     out_device: *mut *const anydevice_device,
 ) -> anydevice_status {
-    static OPEN: Mutex<Vec<&'static anydevice_device>> = Mutex::new(Vec::new());
     let open = || {
         let (safe, mut open) = (selector(index)?.open()?, OPEN.lock());
         let position = open.iter().position(|device| device.safe == safe).unwrap_or(open.len());

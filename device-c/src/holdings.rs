@@ -9,8 +9,6 @@ use std::collections::HashMap;
 use std::ptr;
 use std::thread::{self, ThreadId};
 
-/// Both vendors' handle for the calling thread's own stream.
-const PER_THREAD_STREAM: usize = 2;
 /// How many freed blocks wait for reuse where there is no pool.
 const MAX_SPARES: usize = 64;
 
@@ -83,10 +81,7 @@ impl Holdings {
         let allocate =
             || operation.allocate(Placement::Device, SCRATCH_BYTES).map(|block| block.address);
         let Some(capture) = capture else {
-            let key = (
-                stream,
-                (stream.get::<()>() as usize == PER_THREAD_STREAM).then(|| thread::current().id()),
-            );
+            let key = (stream, stream.is_per_thread().then(|| thread::current().id()));
             let address = self.scratch.get(&key).copied().map_or_else(allocate, Ok)?;
             return Ok(*self.scratch.entry(key).or_insert(address));
         };

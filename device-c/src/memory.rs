@@ -1,6 +1,6 @@
 //! Allocation. Unlike Rust's buffers, new memory is not zeroed.
 
-use crate::control::anydevice_device;
+use crate::control::{OPEN, anydevice_device};
 use crate::holdings::{Lane, null_stream};
 use crate::status::*;
 use anydevice::{Feature, MemoryKind, Platform, Result, Side};
@@ -54,9 +54,12 @@ impl anydevice_device {
     /// # Safety
     /// No later work uses it.
     pub(crate) unsafe fn release(&self, operation: Operation, address: usize) -> Result<()> {
-        let is_plain =
-            self.raw.block_at(address).is_some_and(|block| block.placement == Placement::Device);
-        if !is_plain || self.safe.info().platform() == Platform::Host {
+        // A wait of our own would break another thread's capture, so the driver's is used if it has one.
+        let is_unawaited =
+            |block: Block| matches!(block.placement, Placement::Compressible | Placement::Pooled);
+        if self.raw.block_at(address).is_some_and(is_unawaited)
+            || self.safe.info().platform() == Platform::Host
+        {
             operation.call(|backend| backend.synchronize())?;
         }
         // SAFETY: the caller vouches for later work, and earlier work has finished by then.
@@ -102,13 +105,17 @@ pub unsafe extern "C" fn anydevice_register(
     })
 }
 
-/// Waits for the device, and frees or unregisters memory of any kind. Null is fine.
+/// Frees or unregisters memory of any kind and any open device, once that is idle. Null is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_free(
     device: Option<&'static anydevice_device>,
     pointer: *mut c_void,
 ) -> anydevice_status {
-    on(device, "free", |device, operation| {
+    let owns = |device: &&anydevice_device| device.raw.block_at(pointer as usize).is_some();
+    let owner = |named| {
+        Some(named).filter(owns).or_else(|| OPEN.lock().iter().copied().find(owns)).unwrap_or(named)
+    };
+    on(device.map(owner), "free", |device, operation| {
         let Some(block) = (!pointer.is_null()).then(|| device.take_back(pointer)).transpose()?
         else {
             return Ok(());

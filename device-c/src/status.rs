@@ -22,6 +22,8 @@ pub const ANYDEVICE_OUT_OF_MEMORY: anydevice_status = 6;
 pub const ANYDEVICE_FAULT: anydevice_status = 7;
 pub const ANYDEVICE_FORKED: anydevice_status = 8;
 pub const ANYDEVICE_DRIVER_ERROR: anydevice_status = 9;
+/// The process has begun to exit, and the vendor's driver is gone or going.
+pub const ANYDEVICE_EXITING: anydevice_status = 10;
 
 thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
@@ -79,6 +81,7 @@ pub fn guarded(name: &'static str, body: impl FnOnce() -> Result<()>) -> anydevi
         ErrorKind::OutOfMemory => ANYDEVICE_OUT_OF_MEMORY,
         ErrorKind::Fault => ANYDEVICE_FAULT,
         ErrorKind::Forked => ANYDEVICE_FORKED,
+        ErrorKind::Exiting => ANYDEVICE_EXITING,
         _ => ANYDEVICE_DRIVER_ERROR,
     }
 }

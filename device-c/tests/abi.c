@@ -129,6 +129,16 @@ static void the_other_algorithms_give_their_answers(void) {
     OK(anydevice_unpack(sizes, at->table, at->packed, NULL));
     OK(anydevice_sizes_destroy(sizes));
     EXPECT(at->packed[0] == -2e300 && at->packed[2] == 0.2 && !memcmp(at->x, at->y, 24));
+
+    // An empty entry among equal ones is skipped, wherever it points.
+    OK(anydevice_sizes_create(device, (const size_t[]){8, 8, 0}, 3, &sizes));
+    at->table[1] = at->x + 1;
+    at->packed[2] = 7;
+    OK(anydevice_pack(sizes, at->packed, (const void* const*)at->table, NULL));
+    OK(anydevice_unpack(sizes, at->table, at->packed, NULL));
+    OK(anydevice_sizes_destroy(sizes));
+    EXPECT(at->packed[0] == at->y[2] && at->packed[1] == at->y[1] && at->packed[2] == 7);
+    EXPECT(!memcmp(at->x, at->y, 24));
     OK(anydevice_free(device, at));
 }
 

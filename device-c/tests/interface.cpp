@@ -1,4 +1,5 @@
-// Every call of the C++ interface. With an argument, it makes one that has to abort.
+// Every call of the C++ interface. With `abort` it makes one that has to abort, and with `exit` it
+// ends with status 42 while it is busy.
 #include "expect.h"
 #include <Device/UsmAllocator.h>
 #include <Device/device.h>
@@ -80,6 +81,8 @@ void memory_and_copies() {
                          stream);
     api->syncDefaultStreamWithHost();
     EXPECT(registered == std::vector<int>{7, 7, 7, 7, 7, 8});
+    api->unpinMemory(registered.data());
+    api->pinMemory(registered.data(), 0);
     api->unpinMemory(registered.data());
 
     EXPECT(api->allocMemAsync(0, stream) == nullptr);
@@ -212,15 +215,46 @@ void reductions() {
     api->freePinnedMem(result);
 }
 
+// Older than the vendor's runtime, and so destroyed after it.
+struct Survivor {
+    Unified<int> values{UsmAllocator<int>(instance)};
+    ~Survivor() { instance.finalize(); }
+} survivor;
+
+int exit_while_busy() {
+    survivor.values.resize(1000);
+    void* const stream = api->getDefaultStream();
+    void* const event = api->createEvent();
+    algorithms.fillArray(survivor.values.data(), 1, 1000, stream);
+    api->recordEventOnStream(event, stream);
+    std::thread([=] {
+        while (true)
+            api->isEventCompleted(event);
+    }).detach();
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return 42;
+}
+
+void memory_is_freed_whichever_device_is_current() {
+    void* const memory = api->allocGlobMem(8);
+    api->setDevice(api->getNumDevices() - 1);
+    api->freeGlobMem(memory);
+    api->setDevice(0);
+    EXPECT(api->getCurrentlyOccupiedMem() == 0);
+}
+
 } // namespace
 
-int main(int count, char**) {
+int main(int count, char** arguments) {
     control();
+    if (count > 1 && arguments[1] == std::string("exit"))
+        return exit_while_busy();
     if (count > 1) {
         algorithms.compareDataWithHost(std::vector<double>{1, 2}.data(),
                                        unified<double>({1, NAN}).data(), 2, "pressure");
         return 0;
     }
+    memory_is_freed_whichever_device_is_current();
     memory_and_copies();
     streams_and_events();
     graphs();

@@ -44,6 +44,7 @@ run_all() {
   expect passed "$@" ./abi
   expect "with graphs" "$@" ./interface
   expect passed "$@" ./typed
+  "$@" ./interface exit || (($? == 42))
   if "$@" ./interface abort 2>message; then exit 1; fi
   grep "rank 3: pressure differs from the host's in 1 values, first at index 1" message
 }

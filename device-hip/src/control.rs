@@ -1,6 +1,7 @@
 //! Loading the runtime, and describing and opening its devices.
 
 use crate::bindings::hip::*;
+use crate::exit::{self, Call};
 use crate::internals::{Gpu, Hip};
 use device_api::contract::{
     Backend, Control, Description, Failure, NoRuntime, Outcome, Runtime, WordWaits, text_of,
@@ -70,6 +71,7 @@ impl Runtime for Amd {
     }
 
     fn describe(&self, index: usize) -> Outcome<Description> {
+        let _call = Call::begin()?;
         let (hip, mut device, mut can_wait) = (self.hip, hipDeviceProp_tR0600::default(), 0);
         // SAFETY: the pointers are to live values, and this function's struct never changes.
         unsafe {
@@ -127,7 +129,7 @@ impl Runtime for Amd {
     }
 
     fn open(&self, index: usize) -> Outcome<Box<dyn Backend>> {
-        crate::exit::watch(self.hip, index as i32);
+        exit::watch(self.hip, index as i32);
         Ok(Box::new(Gpu {
             hip: self.hip,
             device: index as i32,
@@ -143,6 +145,7 @@ impl Control for Gpu {
     }
 
     fn make_current(&self) -> Outcome<()> {
+        let _call = Call::begin()?;
         // SAFETY: the runtime has counted this device.
         unsafe { ask!(self.hip, hipSetDevice(self.device)) }
     }
@@ -159,7 +162,7 @@ impl Control for Gpu {
     }
 
     fn enable_peer(&self, index: usize) -> Outcome<bool> {
-        let (peer, mut possible) = (index as i32, 0);
+        let (_call, peer, mut possible) = (Call::begin()?, index as i32, 0);
         // SAFETY: the pointer is to a live integer.
         unsafe { ask!(self.hip, hipDeviceCanAccessPeer(&mut possible, self.device, peer)) }?;
         if possible == 0 {

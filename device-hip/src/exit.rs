@@ -7,7 +7,6 @@ use crate::internals::Hip;
 use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
 use parking_lot::Mutex;
-use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use std::{mem, process, thread};
@@ -23,11 +22,6 @@ static DEVICES: Mutex<Vec<(&Hip, i32)>> = Mutex::new(Vec::new());
 /// The process that opened them. A forked child has none of its threads.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
-thread_local! {
-    /// The thread that ends the process runs the application's destructors, which may still call.
-    static ENDS_THE_PROCESS: Cell<bool> = const { Cell::new(false) };
-}
-
 /// Call when a device is opened. Exit handlers run last to first, so ours precedes the runtime's.
 pub(crate) fn watch(hip: &'static Hip, device: i32) {
     unsafe extern "C" {
@@ -42,7 +36,6 @@ extern "C" fn at_exit() {
     if OWNER.load(SeqCst) != process::id() || IS_ENDING.swap(true, SeqCst) {
         return;
     }
-    ENDS_THE_PROCESS.set(true);
     let start = Instant::now();
     let wait_until = |is_done: &dyn Fn() -> bool| {
         while !is_done() && start.elapsed() < PATIENCE {
@@ -72,8 +65,8 @@ impl Call {
     pub fn begin() -> Outcome<Self> {
         CALLS.fetch_add(1, SeqCst);
         let call = Self(());
-        if IS_ENDING.load(SeqCst) && !ENDS_THE_PROCESS.get() {
-            return Err(Failure::new(ErrorKind::InvalidState, "the process is ending"));
+        if IS_ENDING.load(SeqCst) {
+            return Err(Failure::new(ErrorKind::Exiting, "the process is exiting"));
         }
         Ok(call)
     }

@@ -79,6 +79,7 @@ impl Pool {
             .held
             .iter()
             .rposition(|Held(block, freer, _)| (block.bytes, *freer) == (bytes, stream))
+            .filter(|_| !stream.is_per_thread())
         {
             let Held(block, _, event) = self.held.swap_remove(index);
             // SAFETY: the event is ours. The stream orders the block's next use after its last.

@@ -52,6 +52,7 @@ impl Cuda {
         let kind = match status {
             CUDA_ERROR_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
             CUDA_ERROR_NOT_SUPPORTED => ErrorKind::Unsupported,
+            CUDA_ERROR_DEINITIALIZED => ErrorKind::Exiting,
             CUDA_ERROR_ILLEGAL_ADDRESS
             | CUDA_ERROR_LAUNCH_TIMEOUT
             | CUDA_ERROR_ASSERT

@@ -92,7 +92,7 @@ fn on_amd(shell: &Shell) -> Result<()> {
 }
 
 fn interfaces(shell: &Shell) -> Result<()> {
-    let variables = amd::environment(shell, "gfx942", 1)?;
+    let variables = amd::environment(shell, "gfx942", 2)?;
     let words = variables
         .into_iter()
         .map(|(name, value)| [name.as_ref(), value.as_os_str()].join("=".as_ref()));

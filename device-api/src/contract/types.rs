@@ -138,6 +138,13 @@ pub struct Profiler {
     pub mark: unsafe extern "C" fn(*const c_char),
 }
 
+impl StreamHandle {
+    /// Whether this is both vendors' handle that names another stream on each thread.
+    pub fn is_per_thread(self) -> bool {
+        self.get::<()>() as usize == 2
+    }
+}
+
 /// Whether a query of a stream or an event found its work finished.
 pub fn is_ready(query: Outcome<()>) -> Outcome<bool> {
     /// `hipErrorNotReady` and `CUDA_ERROR_NOT_READY`.

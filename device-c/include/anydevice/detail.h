@@ -5,8 +5,10 @@
 #include "../anydevice.h"
 
 #include <atomic>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 #include <type_traits>
 
 // Each library of a process has to see the same variables, whatever its own default visibility.
@@ -15,7 +17,7 @@
 namespace device::detail {
 
 inline std::atomic<int> rank{-1};
-// A thread that has selected no device uses the one that was selected last.
+// A thread that has selected no device starts on the one that was selected last.
 inline std::atomic<const anydevice_device*> lastSelected{nullptr};
 inline thread_local const anydevice_device* selected = nullptr;
 
@@ -28,8 +30,17 @@ inline thread_local const anydevice_device* selected = nullptr;
 }
 
 inline void check(anydevice_status status) {
+    // Another thread is probably ending the process, and an abort would replace its status.
+    if (status == ANYDEVICE_EXITING)
+        std::this_thread::sleep_for(std::chrono::seconds(10));
     if (status != ANYDEVICE_OK)
         fail(anydevice_last_error());
+}
+
+// For what destructors call. At exit, the driver has given everything back by itself.
+inline void checkRelease(anydevice_status status) {
+    if (status != ANYDEVICE_EXITING)
+        check(status);
 }
 
 // Calls a function whose last parameter is the place for a T, and gives that.
@@ -41,7 +52,7 @@ T ask(Function function, Arguments... arguments) {
 }
 
 inline void select(const anydevice_device* device) {
-    check(anydevice_make_current(device));
+    checkRelease(anydevice_make_current(device));
     selected = device;
 }
 
