@@ -65,7 +65,7 @@ pub(crate) fn automatic(host_warp: u32) -> Outcome<(Platform, String)> {
         MASKS.iter().any(|name| settings::text(name).is_some_and(|mask| mask != "-1"));
     if expects_gpu || absences.iter().any(|(_, why)| matches!(why, NoRuntime::Broken(_))) {
         return Err(unavailable(format!(
-            "{reason}; set ANYDEVICE_PLATFORM=host to run on the CPU"
+            "a GPU is expected here (ANYDEVICE_PLATFORM=host runs on the CPU), but {reason}"
         )));
     }
     Ok((Platform::Host, reason))

@@ -73,6 +73,16 @@ fn a_file_as_people_save_it_gives_what_a_clean_one_gives() {
 
 #[test]
 #[serial]
+fn a_matrix_of_integers_is_solved_as_one_of_reals() {
+    let solution = |field| {
+        solve(&format!("{}2 2 3\n1 1 4\n2 1 -1\n2 2 2\n", BANNER.replace("real", field)), &[]).1
+    };
+    assert!(solution("real").ends_with("\n1.0000000000000000e0\n"));
+    assert_eq!(solution("Integer"), solution("real"));
+}
+
+#[test]
+#[serial]
 fn each_failure_is_one_line_that_names_its_cause() {
     let cases: [(&str, &[&str], &str); 9] = [
         ("2 2 2\n1 1 4\n2 2 x\n", &[], "4:"),

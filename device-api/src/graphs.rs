@@ -31,8 +31,9 @@ impl Device {
     /// Nothing runs until the graph is replayed. Scalar arguments are fixed now, so a value that
     /// changes between replays belongs in a buffer. Allocations and loads happen once, at once.
     ///
-    /// `body` cannot wait for the device, copy to or from a slice, use an event from outside or
-    /// record again. If it fails or panics, the recording is discarded and the device still works.
+    /// `body` cannot wait for the device, copy to or from a slice, use a stream or an event from
+    /// outside, replay or record again. If it fails or panics, the recording is discarded and the
+    /// device still works.
     pub fn record(&self, body: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let operation = self.core.raw.begin("record")?;
         if Role::current() == Role::Recorder {

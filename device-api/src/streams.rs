@@ -1,6 +1,7 @@
 //! Queues of work.
 
 use crate::contract::StreamHandle;
+use crate::process::Role;
 use crate::raw::Operation;
 use crate::tracking::{Core, Recording, Remains, StreamOrigin, Tracker, Work};
 use crate::{Buffer, Device, Result};
@@ -121,6 +122,9 @@ impl Stream {
         enqueue: impl FnOnce(&mut Tracker, StreamHandle) -> Result<R>,
     ) -> Result<R> {
         match &self.0.recording {
+            None if Role::current() == Role::Recorder => Err(operation.refused(
+                "this work would run at once, unrecorded; use the stream that `record` gives",
+            )),
             None => self.core().submit(operation, self.0.timeline, work, enqueue),
             Some(recording) => recording.submit(operation, self.0.timeline, work, enqueue),
         }

@@ -78,6 +78,11 @@ pub fn run(options: &Options) -> Result<Report> {
         let request = Request { is_ahead_of_time: true, ..Request::new(target.clone()) };
         let (compiler, image) = (request.compiler()?, request.image(&program)?);
         lines.push(format!("{target}: {} bytes, from {compiler}", image.bytes.len()));
+        if target.platform() == Platform::Host {
+            lines.push("  it compiles; only a GPU's image tells what its kernels need".into());
+        } else if image.kernels.is_empty() {
+            lines.push("  it has no kernels".into());
+        }
         let mut kernels = Vec::new();
         for Facts { name, registers, spills, local_bytes, shared_bytes, .. } in image.kernels {
             // A cubin counts its spills among the bytes of its stack.

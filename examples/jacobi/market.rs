@@ -25,7 +25,8 @@ fn tidy(text: &str) -> String {
             })
         },
     );
-    lines.collect::<Vec<_>>().join("\n")
+    // The reader will not take a matrix of integers as one of reals.
+    lines.collect::<Vec<_>>().join("\n").to_ascii_lowercase().replacen("integer", "real", 1)
 }
 
 pub fn read(path: &Path) -> Result<Matrix> {

@@ -91,6 +91,15 @@ fn drops_and_waits_elsewhere_do_not_disturb_a_recording() -> Test {
 
 #[test]
 #[serial]
+fn work_on_an_outside_stream_is_refused_in_a_recording() -> Test {
+    let ([stream], mut x) = (streams(), device().alloc::<u32>(1)?);
+    assert_fails(device().record(|_| stream.fill(&mut x, 1)), InvalidState, &["unrecorded"]);
+    assert_eq!(stream.download(&x)?, [0]);
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn the_device_works_however_a_recording_is_left() -> Test {
     let [stream] = streams();
     let mut x = device().alloc::<u32>(1)?;

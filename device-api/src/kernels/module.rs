@@ -40,9 +40,10 @@ impl Module {
     ///
     /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out), tables and `Pod` types. Their
     /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and
-    /// integers apart, and refuses `In` for a pointer that is not `const`.
+    /// integers apart, compares the sizes of the numbers that pointers lead to, and refuses `In`
+    /// for a pointer that is not `const`.
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
-        let operation = self.resource.core.raw.begin("kernel")?;
+        let operation = self.resource.core.raw.begin("Module::kernel")?;
         let raw::Module { name: program, image, .. } = &*self.loaded;
         let kernel = self.loaded.kernel(operation, name)?;
         let (compiled, declared) = (&kernel.function.slots, S::slots());

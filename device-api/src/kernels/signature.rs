@@ -4,7 +4,7 @@ use crate::operands::for_tuples;
 use crate::tracking::{Access, Use};
 use crate::{Buffer, Table, TableMut, View, ViewMut};
 use bytemuck::Pod;
-use device_toolchain::image::{Class, Slot};
+use device_toolchain::image::{Class, Pointee, Slot};
 use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -41,20 +41,25 @@ impl<T: Pod> Parameter for T {
 }
 
 macro_rules! pointer_parameter {
-    ($($parameter:ident => $class:ident,)*) => {$(
+    ($($parameter:ident => $class:ident, $depth:literal;)*) => {$(
         impl<T: Pod> Parameter for $parameter<T> {
             fn layout() -> (usize, usize, Class) {
-                (size_of::<usize>(), align_of::<usize>(), Class::$class)
+                let bytes = match T::layout() {
+                    (bytes @ 2.., _, Class::Float | Class::Integer) => bytes as u32,
+                    _ => 0,
+                };
+                let pointee = Pointee { bytes, depth: $depth };
+                (size_of::<usize>(), align_of::<usize>(), Class::$class(pointee))
             }
         }
     )*};
 }
 
 pointer_parameter! {
-    In => ConstPointer,
-    Out => MutPointer,
-    Table => ConstPointer,
-    TableMut => MutPointer,
+    In => ConstPointer, 1;
+    Out => MutPointer, 1;
+    Table => ConstPointer, 2;
+    TableMut => MutPointer, 2;
 }
 
 /// A value that can be passed for the parameter `P`.
@@ -153,11 +158,18 @@ macro_rules! tuple {
 
 for_tuples!(tuple);
 
+fn pointee_fits(compiled: Pointee, declared: Pointee) -> bool {
+    // A table that the user has built is an array of addresses.
+    let is_addresses = compiled.depth > declared.depth && declared.bytes == usize::BITS / 8;
+    compiled.bytes == 0 || declared.bytes == 0 || compiled == declared || is_addresses
+}
+
 /// Whether a kernel that was compiled with `compiled` can be given arguments laid out as `declared`.
 pub(super) fn fits(compiled: &[Slot], declared: &[Slot]) -> bool {
     let class_fits = |compiled: Class, declared: Class| match (compiled, declared) {
         // To declare a write that never happens only orders more than is needed.
-        (Class::ConstPointer, Class::MutPointer) => true,
+        (Class::ConstPointer(c), Class::ConstPointer(d) | Class::MutPointer(d))
+        | (Class::MutPointer(c), Class::MutPointer(d)) => pointee_fits(c, d),
         // Either side may wrap a number in a struct.
         (Class::Aggregate, Class::Float | Class::Integer) => true,
         (Class::Float | Class::Integer, Class::Aggregate) => true,
@@ -172,10 +184,16 @@ pub(super) fn fits(compiled: &[Slot], declared: &[Slot]) -> bool {
 
 /// A signature for an error message.
 pub(super) fn describe(slots: &[Slot]) -> String {
+    let pointer = |kind: &str, Pointee { bytes, depth }| match bytes {
+        0 => format!("{kind}, "),
+        _ => {
+            format!("{kind} to {}{bytes}-byte numbers, ", "pointers to ".repeat(depth as usize - 1))
+        }
+    };
     let describe = |slot: &Slot| {
         let class = match slot.class {
-            Some(Class::ConstPointer) => "const pointer, ",
-            Some(Class::MutPointer) => "pointer, ",
+            Some(Class::ConstPointer(pointee)) => &pointer("const pointer", pointee),
+            Some(Class::MutPointer(pointee)) => &pointer("pointer", pointee),
             Some(Class::Float) => "float, ",
             Some(Class::Integer) => "integer, ",
             Some(Class::Aggregate) => "struct, ",

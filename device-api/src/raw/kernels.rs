@@ -54,7 +54,10 @@ impl Module {
     pub fn kernel(&self, operation: Operation, name: &str) -> Result<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| {
             let names: Vec<_> = self.kernels.iter().map(|kernel| &kernel.name).collect();
-            operation.invalid(format!("{} names no kernel {name:?}; it names {names:?}", self.name))
+            let program = &self.name;
+            operation.invalid(format!(
+                "{program} names no kernel {name:?}, only {names:?}; name it before loading"
+            ))
         })
     }
 

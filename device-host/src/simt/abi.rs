@@ -3,7 +3,7 @@
 //! These mirror the structs in the toolchain's `anydevice/host/machine.h` and `entry.h`, which say
 //! what the fields mean.
 
-use device_toolchain::image::Class;
+use device_toolchain::image::{Class, Pointee};
 use std::ffi::c_void;
 
 #[repr(u32)]
@@ -46,12 +46,17 @@ pub type RunThreads = unsafe extern "C" fn(*const Run);
 pub struct Parameter {
     pub bytes: u32,
     pub alignment: u32,
-    /// An index into `CLASSES`.
-    pub class: u32,
+    kind: u32,
+    pointee: Pointee,
 }
 
-pub const CLASSES: [Class; 5] =
-    [Class::ConstPointer, Class::MutPointer, Class::Float, Class::Integer, Class::Aggregate];
+impl Parameter {
+    pub fn class(&self) -> Class {
+        use Class::*;
+        let pointee = self.pointee;
+        [ConstPointer(pointee), MutPointer(pointee), Float, Integer, Aggregate][self.kind as usize]
+    }
+}
 
 #[repr(C)]
 pub struct Entry {

@@ -1,6 +1,6 @@
 //! Shares the blocks of a launch among the cores.
 
-use super::abi::{CLASSES, Entry, Run, RunThreads};
+use super::abi::{Entry, Run, RunThreads};
 use super::block::{Scheduler, suspend};
 use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
@@ -66,9 +66,8 @@ impl Kernel {
     pub(super) unsafe fn new(name: &str, entry: &Entry, warp_size: u32) -> Self {
         // SAFETY: the caller vouches for the entry.
         let parameters = unsafe { slice::from_raw_parts(entry.parameters, entry.parameter_count) };
-        let layouts = parameters
-            .iter()
-            .map(|p| (p.bytes as usize, p.alignment as usize, CLASSES[p.class as usize]));
+        let layouts =
+            parameters.iter().map(|p| (p.bytes as usize, p.alignment as usize, p.class()));
         Self {
             name: name.into(),
             run_threads: entry.run_threads,

@@ -68,15 +68,25 @@ pub struct Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// A pointer that is only read through.
-    ConstPointer,
+    ConstPointer(Pointee),
     /// A pointer that may be written through.
-    MutPointer,
+    MutPointer(Pointee),
     /// A floating-point number.
     Float,
     /// An integer, `bool` or enumeration.
     Integer,
     /// A struct.
     Aggregate,
+}
+
+/// What a pointer leads to in the end.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointee {
+    /// The size of a number. It is 0 for bytes, structs and `void`, which may stand for anything.
+    pub bytes: u32,
+    /// The pointers on the way: 1 for an array, and 2 for a table.
+    pub depth: u32,
 }
 
 impl Slot {

@@ -14,9 +14,14 @@ namespace anydevice::host {
 
 enum class Class : unsigned { const_pointer, mut_pointer, floating, integer, aggregate };
 
+struct Pointee {
+    unsigned bytes, depth;
+};
+
 struct Parameter {
     unsigned bytes, alignment;
     Class kind;
+    Pointee pointee;
 };
 
 struct Entry {
@@ -42,6 +47,16 @@ constexpr Class class_of() {
     if (std::is_floating_point_v<T>)
         return Class::floating;
     return std::is_integral_v<T> || std::is_enum_v<T> ? Class::integer : Class::aggregate;
+}
+
+template <class T>
+constexpr Pointee pointee_of(unsigned depth = 0) {
+    if constexpr (std::is_pointer_v<T>)
+        return pointee_of<std::remove_pointer_t<T>>(depth + 1);
+    else if constexpr (std::is_arithmetic_v<T>)
+        return {sizeof(T) > 1 ? unsigned(sizeof(T)) : 0, depth};
+    else
+        return {0, depth};
 }
 
 // An argument's bytes need not be aligned for its type.
@@ -87,7 +102,8 @@ struct Describe<Kernel, void (*)(Parameters...) noexcept(Noexcept)> {
     }
 
     static constexpr Parameter parameters[sizeof...(Parameters) + 1] = {
-        {sizeof(Parameters), alignof(Parameters), class_of<Parameters>()}...};
+        {sizeof(Parameters), alignof(Parameters), class_of<Parameters>(),
+         pointee_of<Parameters>()}...};
     static constexpr Entry entry{run_threads, parameters, sizeof...(Parameters)};
 };
 
