@@ -60,10 +60,16 @@ fn run(command: &Command) -> Result<Report> {
     }
 }
 
+/// Prints in one write, since a launcher puts other nodes' output between the pieces of a line.
+fn complain(cause: &str) {
+    let line = format!("anydevice: {cause}\n");
+    eprint!("{line}");
+}
+
 fn main() -> ExitCode {
     let options = Options::parse();
     let report = run(&options.command).unwrap_or_else(|error| {
-        eprintln!("anydevice: {error:#}");
+        complain(&format!("{error:#}"));
         Report {
             lines: Vec::new(),
             json: json!({ "error": format!("{error:#}") }),
@@ -73,7 +79,7 @@ fn main() -> ExitCode {
     let lines = if options.json { vec![format!("{:#}", report.json)] } else { report.lines };
     match lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            eprintln!("anydevice: cannot write the report: {error}");
+            complain(&format!("cannot write the report: {error}"));
             ExitCode::FAILURE
         }
         _ => ExitCode::from(u8::from(report.has_failed)),

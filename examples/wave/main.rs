@@ -128,7 +128,9 @@ fn main() {
     if let Err(error) =
         device.map_err(Into::into).and_then(|device| simulate(&options, &ranks, &device))
     {
-        eprintln!("wave: rank {} on {place}: {error:#}", ranks.own);
+        // In one write, since the launcher puts others' output between the pieces of a line.
+        let line = format!("wave: rank {} on {place}: {error:#}\n", ranks.own);
+        eprint!("{line}");
         ranks.abort();
     }
     ranks.finish();
