@@ -53,7 +53,9 @@ fn any_call_may_fail_once_or_for_good() -> Test {
                     assert_eq!(error.kind(), Driver)
                 }
                 Err(error) => {
-                    assert!(error.to_string().ends_with(first.get().unwrap()), "{first:?}: {error}")
+                    let is_named =
+                        first.get().is_some_and(|call| error.to_string().ends_with(call));
+                    assert!(is_named, "{first:?}: {error}");
                 }
             }
             observer.set_rule(|_| Verdict::Pass);
@@ -117,8 +119,9 @@ fn a_full_device_releases_what_was_dropped_and_tries_once_more() -> Test {
         OutOfMemory,
         &[&format!("{bytes} bytes of device memory"), "777 live"],
     );
-    let stream = device.stream()?;
+    let (stream, free) = (device.stream()?, device.free_memory()?);
     assert_fails(stream.alloc::<u8>(bytes), OutOfMemory, &[&bytes.to_string()]);
+    assert!(device.free_memory()? > free / 2, "the pool has kept what it took in vain");
     assert_eq!(stream.download(&stream.upload(&[4])?)?, [4]);
     Ok(())
 }

@@ -137,13 +137,15 @@ impl Core {
         }
         self.await_stamps(operation, state, stamps)?;
         self.release(operation)?;
-        allocate().map_err(|error| {
+        allocate().or_else(|error| {
+            // NVIDIA's pool keeps all that it took for a request that failed: the rest of the device.
+            self.release(operation)?;
             let kind = MemoryKind::of(placement);
             let usage = self.raw.usage(kind);
-            error.with_advice(format_args!(
+            Err(error.with_advice(format_args!(
                 "{bytes} bytes of {kind} memory were asked for, with {} live and {} cached",
                 usage.live, usage.cached
-            ))
+            )))
         })
     }
 
