@@ -18,6 +18,8 @@ pub enum Stage {
     Amd,
     /// The C, C++ and Fortran interfaces, installed and as a subdirectory
     Interfaces,
+    /// The released examples and tests, from git history, against this library
+    Compatibility,
     /// A new user's crate and the command, from git and from packaged crates
     Release,
 }
@@ -108,6 +110,7 @@ pub fn run(shell: &Shell, stages: &[Stage]) -> Result<()> {
             Stage::Toolchains => with_toolchains(shell),
             Stage::Amd => on_amd(shell),
             Stage::Interfaces => interfaces(shell),
+            Stage::Compatibility => Ok(cmd!(shell, "tests/released/run.sh").run()?),
             Stage::Release => Ok(cmd!(shell, "tests/new-user/run.sh").run()?),
         }?;
         println!("{stage:?} passed in {:.0?}", start.elapsed());
