@@ -22,13 +22,20 @@ pub unsafe fn run(kernel: &Facts, arguments: &[u8]) {
     unsafe {
         match &kernel.name[PREFIX.len()..] {
             "fillBufferAligned" => {
-                let (start, pattern, period) =
-                    (argument(0), argument(1), argument(2) * argument(3));
-                copy_box(
-                    [pattern, 0, 0],
-                    [start, period, 0],
-                    [period, (argument(4) - start) / period, 1],
-                );
+                let (start, end, pattern, period) = if kernel.slots.len() == 10 {
+                    // HIP 6.1 passes a pointer for each width from 1 to 16 bytes, and sets one.
+                    let set = (0..5).rfind(|&index| argument(index) != 0).unwrap_or(0);
+                    let start = argument(set) + (argument(7) << set);
+                    (start, argument(8), argument(5), argument(6) << set)
+                } else {
+                    (argument(0), argument(4), argument(1), argument(2) * argument(3))
+                };
+                copy_box([pattern, 0, 0], [start, period, 0], [period, (end - start) / period, 1]);
+            }
+            // HIP 6.1 passes an offset for each pointer.
+            "copyBuffer" if kernel.slots.len() == 9 => {
+                let [from, to] = [0, 1].map(|side| [argument(side) + argument(side + 2), 0, 0]);
+                copy_box(from, to, [argument(4), 1, 1]);
             }
             "copyBuffer" => copy_box([argument(0), 0, 0], [argument(1), 0, 0], [argument(2), 1, 1]),
             name @ ("copyBufferRect" | "copyBufferRectAligned") => {
