@@ -16,6 +16,8 @@ pub enum Stage {
     Toolchains,
     /// The conformance suite, the examples and the self-test on AMD's real runtime
     Amd,
+    /// The built-in kernels under NVRTC 12.4, and a part of the conformance suite on HIP 6.1
+    Oldest,
     /// The C, C++ and Fortran interfaces, installed and as a subdirectory
     Interfaces,
     /// The released examples and tests, from git history, against this library
@@ -93,6 +95,23 @@ fn on_amd(shell: &Shell) -> Result<()> {
     test(shell, &two, "wave", &["--include-ignored"])
 }
 
+fn with_oldest(shell: &Shell) -> Result<()> {
+    let mut variables = toolchains::with_oldest(amd::environment(shell, "gfx942", 1)?)?;
+    variables.push(("ANYDEVICE_PLATFORM", "amd".into()));
+    test(shell, &variables, "oldest", &["--ignored"])?;
+    test(shell, &variables, "toolchains", &["--ignored", "nvrtc_compiles_the_builtins"])?;
+    let subset = [
+        "control::",
+        "copies::",
+        "graphs::",
+        "host_functions::",
+        "kernels::",
+        "memory::",
+        "ordering::",
+    ];
+    test(shell, &variables, "conformance", &subset)
+}
+
 fn interfaces(shell: &Shell) -> Result<()> {
     let variables = amd::environment(shell, "gfx942", 2)?;
     let words = variables
@@ -109,6 +128,7 @@ pub fn run(shell: &Shell, stages: &[Stage]) -> Result<()> {
             Stage::Host => host(shell),
             Stage::Toolchains => with_toolchains(shell),
             Stage::Amd => on_amd(shell),
+            Stage::Oldest => with_oldest(shell),
             Stage::Interfaces => interfaces(shell),
             Stage::Compatibility => Ok(cmd!(shell, "tests/released/run.sh").run()?),
             Stage::Release => Ok(cmd!(shell, "tests/new-user/run.sh").run()?),

@@ -41,7 +41,21 @@ pub const HIP_SDK: Toolchain = Toolchain {
     install: assemble_hip_sdk,
 };
 
-const ALL: [Toolchain; 3] = [CUDA, ROCM, HIP_SDK];
+/// The oldest NVRTC that anydevice supports, and its linker.
+pub const OLDEST_CUDA: Toolchain = Toolchain {
+    name: "cuda-oldest",
+    packages: &["cuda-version=12.4", "cuda-nvrtc", "libnvjitlink"],
+    install: from_conda_forge,
+};
+
+/// The oldest HIP runtime and hiprtc that anydevice supports.
+pub const OLDEST_ROCM: Toolchain = Toolchain {
+    name: "rocm-oldest",
+    packages: &["hip-runtime-amd=6.1.0"],
+    install: from_conda_forge,
+};
+
+const ALL: [Toolchain; 5] = [CUDA, ROCM, HIP_SDK, OLDEST_CUDA, OLDEST_ROCM];
 
 impl Toolchain {
     fn folder(&self) -> Result<PathBuf> {
@@ -93,6 +107,25 @@ pub fn environment() -> Result<Vec<(&'static str, OsString)>> {
         ("DEVICE_LIB_PATH", sdk.join("lib/amdgcn/bitcode").into()),
         ("HIP_PATH", sdk.into()),
     ])
+}
+
+/// `variables` of [`environment`], changed so that the oldest versions are found in their place.
+pub fn with_oldest(
+    mut variables: Vec<(&'static str, OsString)>,
+) -> Result<Vec<(&'static str, OsString)>> {
+    for (name, value) in &mut variables {
+        match *name {
+            "CUDA_PATH" => *value = OLDEST_CUDA.path()?.into(),
+            "ROCM_PATH" => *value = OLDEST_ROCM.path()?.into(),
+            // conda-forge's comgr 6.1 cannot compile, so hiprtc 6.1 gets the newer one.
+            "LD_PRELOAD" => {
+                value.push(":");
+                value.push(ROCM.path()?.join("lib/libamd_comgr.so.2"));
+            }
+            _ => {}
+        }
+    }
+    Ok(variables)
 }
 
 fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[&str]) -> Result<()> {
