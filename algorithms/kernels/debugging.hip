@@ -9,6 +9,8 @@ __device__ __forceinline__ uint64_t earlier(uint64_t a, uint64_t b) { return a <
 enum class Measure : unsigned { absolute, relative, ulps };
 
 // An error is a count of ULPs or the bits of a double, both of which order as integers do.
+// Among floats, the error `nowhere` stands for NaN against a number. Among integers it is the count
+// of steps between the ends of a 64-bit type.
 struct Compare {
     struct State {
         uint64_t count, first;
@@ -16,6 +18,8 @@ struct Compare {
     };
     Measure measure;
     uint64_t tolerance;
+
+    static __device__ bool is_nan_error(uint64_t error) { return IS_FLOAT && error == nowhere; }
 
     __device__ __forceinline__ uint64_t error(Element found, Element expected) const {
         if (found == expected || (found != found && expected != expected))
@@ -29,8 +33,15 @@ struct Compare {
         if (measure == Measure::ulps)
             return steps;
         double distance = IS_FLOAT ? fabs(double(found) - double(expected)) : double(steps);
-        if (measure == Measure::relative)
-            distance /= fabs(double(expected));
+        if (measure == Measure::relative) {
+            double magnitude = fabs(double(expected));
+            // Two doubles whose difference overflows are so large that halving them is exact.
+            if (IS_FLOAT && sizeof(Element) == 8 && distance == double(INFINITY)) {
+                distance = fabs(0.5 * double(found) - 0.5 * double(expected));
+                magnitude *= 0.5;
+            }
+            distance /= magnitude;
+        }
         return distance == distance ? bit_cast<uint64_t>(distance)
                                     : bit_cast<uint64_t>(double(INFINITY));
     }
@@ -39,9 +50,10 @@ struct Compare {
 
     __device__ __forceinline__ State add(State state, Element x, Element y, size_t index) const {
         const uint64_t size = error(x, y);
-        return size > tolerance ? State{state.count + 1, earlier(state.first, index),
-                                        state.worst.or_later(size, index)}
-                                : state;
+        const bool is_beyond = size > tolerance || is_nan_error(size);
+        return is_beyond ? State{state.count + 1, earlier(state.first, index),
+                                 state.worst.or_later(size, index)}
+                         : state;
     }
 
     static __device__ State combine(State a, State b) {
@@ -54,7 +66,7 @@ struct Compare {
 KERNEL compare(const Element* x, size_t len, void* scratch, Compare::State* result,
                const Element* y, Measure measure, uint64_t tolerance) {
     reduce(Compare{measure, tolerance}, x, y, len, scratch, [=](Compare::State state) {
-        if (measure == Measure::ulps && state.worst.rank != nowhere)
+        if (measure == Measure::ulps && !Compare::is_nan_error(state.worst.rank))
             state.worst.rank = bit_cast<uint64_t>(double(state.worst.rank));
         *result = state;
     });

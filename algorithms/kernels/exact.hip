@@ -159,8 +159,12 @@ extern "C" __global__ void exact_finish(const Limb* totals, void* result, Form f
     take_turn();
     Limb limb = totals[own];
     if (combines && form == Form::exact_sum) {
-        limb += own < digits ? whole->digit[own]
-                             : (whole->layout == 0 ? whole->specials : 1) >> (own - digits) & 1;
+        // Unknown flags are kept, as `+` on the host keeps them, so that the sum still reads as
+        // NaN.
+        if (own < digits)
+            limb += whole->digit[own];
+        else
+            atomicOr(&specials, whole->layout == 0 ? whole->specials : 1u);
     } else if (combines) {
         const double earlier =
             form == Form::single ? *static_cast<float*>(result) : *static_cast<double*>(result);

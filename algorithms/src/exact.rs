@@ -18,7 +18,7 @@ const MINUS_INFINITY: u32 = 4;
 /// | Word | Holds |
 /// | --- | --- |
 /// | 0 | the version of this layout, which is 0; a sum of any other reads as NaN |
-/// | 1 | bit 0 if NaN was among the values, bit 1 if +∞ was, and bit 2 if −∞ was |
+/// | 1 | bit 0 if NaN was among the values, bit 1 if +∞ was, and bit 2 if −∞ was; with any other bit, the sum reads as NaN |
 /// | 2 to 69 | the sum of the finite values in units of 2⁻¹⁰⁷⁴: two's complement, lowest word first |
 ///
 /// Zero bytes are the sum of nothing.

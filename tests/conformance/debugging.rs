@@ -79,6 +79,39 @@ fn nan_never_matches_a_number_and_ulps_count_across_zero() -> Test {
 
 #[test]
 #[serial]
+fn a_relative_error_is_right_where_the_difference_overflows() -> Test {
+    let ([stream], max) = (streams(), f64::MAX);
+    for (found, expected, error) in
+        [(1e308, -1e308, 2.0), (-max, max, 2.0), (max, -max / 4.0, 5.0), (-max / 4.0, max, 1.25)]
+    {
+        let x = stream.upload(&[found])?;
+        let worst = |tolerance| stream.compare_with_slice(&x, &[expected], tolerance);
+        assert_eq!(worst(Relative(1.0))?.worst(), Some((0, error)), "{found:e}, {expected:e}");
+        assert_eq!(worst(Relative(error))?.count(), 0);
+        assert_eq!(worst(Absolute(max))?.worst(), Some((0, f64::INFINITY)));
+    }
+    let x = stream.upload(&[f64::INFINITY, 1.0, f64::INFINITY])?;
+    let expected = [max, f64::INFINITY, f64::NEG_INFINITY];
+    assert_eq!(stream.compare_with_slice(&x, &expected, Relative(max))?.count(), 3);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn the_ends_of_an_integer_type_are_a_number_of_steps_apart() {
+    fn ends<T: Sample + Into<i128>>() {
+        let ([stream], steps) = (streams(), (T::TOP.into() - T::BOTTOM.into()) as u64);
+        let x = stream.upload(&[T::BOTTOM, T::TOP]).unwrap();
+        let compare = |limit| stream.compare_with_slice(&x, &[T::TOP, T::BOTTOM], Ulps(limit));
+        let found = compare(steps - 1).unwrap();
+        assert_eq!((found.count(), found.worst()), (2, Some((0, steps as f64))));
+        assert_eq!(compare(steps).unwrap().count(), 0);
+    }
+    for_each_type!(ends: i8, u8, i32, u32, i64, u64);
+}
+
+#[test]
+#[serial]
 fn values_that_are_not_finite_are_counted_and_located() -> Test {
     let ([stream], mut values) = (streams(), vec![f32::MAX; 20_000]);
     (values[9001], values[9002], values[19_999]) = (f32::NEG_INFINITY, f32::NAN, f32::INFINITY);

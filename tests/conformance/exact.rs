@@ -143,3 +143,23 @@ fn any_decomposition_merges_to_the_same_bytes() -> Test {
     assert!(unknown.to_f64().is_nan() && (whole + unknown).to_f64().is_nan());
     Ok(())
 }
+
+#[test]
+#[serial]
+fn combining_into_any_bytes_gives_what_adding_on_the_host_gives() -> Test {
+    let ([stream], mut rng) = (streams(), fastrand::Rng::with_seed(6));
+    for values in [&[][..], &[0.1, -1e300], &[f64::INFINITY]] {
+        let (part, x) = (sums(Mode::Direct, values)?.0, stream.upload(values)?);
+        for (layout, flags) in [(0, 0), (0, 4), (0, 8), (0, 10), (0, 1 << 31), (1, 0), (7, 24)] {
+            let words: Vec<u32> =
+                [layout, flags].into_iter().chain((0..68).map(|_| rng.u32(..))).collect();
+            let earlier: ExactSum = *bytemuck::from_bytes(bytes(&words));
+            let mut total = stream.upload(&[earlier])?;
+            stream.exact_sum(&x, Combine(&mut total))?;
+            let found = stream.download(&total)?[0];
+            assert_eq!(found, earlier + part, "layout {layout}, flags {flags}");
+            assert!(found.to_f64().is_nan() || (layout == 0 && flags < 8));
+        }
+    }
+    Ok(())
+}

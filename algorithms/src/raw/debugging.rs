@@ -31,8 +31,7 @@ pub fn inspect(
             let limit = match tolerance {
                 Tolerance::Absolute(limit) if limit >= 0.0 => (0, limit.abs().to_bits()),
                 Tolerance::Relative(limit) if limit >= 0.0 => (1, limit.abs().to_bits()),
-                // The very largest error stands for NaN, which no tolerance lets pass.
-                Tolerance::Ulps(limit) => (2, limit.min(u64::MAX - 1)),
+                Tolerance::Ulps(limit) => (2, limit),
                 _ => {
                     return Err(operation
                         .invalid(format!("a tolerance is a number from 0, not {tolerance:?}")));
