@@ -1,9 +1,10 @@
 //! Records a step once, and replays it with a value that changes.
-#![allow(clippy::print_stdout)]
 
 use anydevice::prelude::*;
+use anyhow::Context;
+use std::io::{Write, stdout};
 
-fn main() -> anydevice::Result<()> {
+fn main() -> anyhow::Result<()> {
     let device = anydevice::open()?;
     let stream = device.stream()?;
     let (mut input, mut total) = (device.alloc::<f64>(1000)?, device.alloc_pinned::<f64>(1)?);
@@ -12,7 +13,8 @@ fn main() -> anydevice::Result<()> {
         // A recording fixes its scalars, so what changes lives in a buffer.
         stream.fill(&mut input, value.into())?;
         stream.replay(&step)?;
-        println!("running total: {}", total.read()?[0]);
+        writeln!(stdout(), "running total: {}", total.read()?[0])
+            .context("cannot print the result")?;
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Packs the border of a grid, whose pieces differ in length, in one launch.
-#![allow(clippy::print_stdout)]
 
 use anydevice::prelude::*;
+use anyhow::Context;
+use std::io::{Write, stdout};
 
-fn main() -> anydevice::Result<()> {
+fn main() -> anyhow::Result<()> {
     const SIDE: usize = 4;
     let stream = anydevice::open()?.stream()?;
     let grid = stream.upload(&(0..16).collect::<Vec<i32>>())?;
@@ -12,6 +13,6 @@ fn main() -> anydevice::Result<()> {
     let border = stream.table([&grid], top_row.into_iter().chain(left_column))?;
     let mut message = stream.device().alloc_pinned(border.elements())?;
     stream.pack(&border, &mut message)?;
-    println!("{:?}", &*message.read()?);
+    writeln!(stdout(), "{:?}", &*message.read()?).context("cannot print the result")?;
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Two streams share one allocation in parallel, and a third use is ordered after both by itself.
-#![allow(clippy::print_stdout)]
 
 use anydevice::prelude::*;
+use anyhow::Context;
+use std::io::{Write, stdout};
 
-fn main() -> anydevice::Result<()> {
+fn main() -> anyhow::Result<()> {
     let device = anydevice::open()?;
     let (first, second) = (device.stream()?, device.stream()?);
     let mut left = device.alloc::<f32>(8)?;
@@ -12,6 +13,6 @@ fn main() -> anydevice::Result<()> {
     second.fill(&mut right, 2.0)?;
     // No event is needed: this waits for the second stream's fill.
     first.axpy(10.0, &right, &mut left)?;
-    println!("{:?}", first.download(&left)?);
+    writeln!(stdout(), "{:?}", first.download(&left)?).context("cannot print the result")?;
     Ok(())
 }

@@ -7,12 +7,16 @@ use device_toolchain::image::Facts;
 use device_toolchain::{Request, Target, included};
 use serde_json::json;
 use std::collections::HashMap;
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+
+/// The size of the largest source or header that is read, which `--help` states too.
+const MAX_MIB: u64 = 64;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The program's sources. Headers that they include from beside them are found
+    /// The program's sources, of at most 64 MiB each. Headers that they include from beside them are found
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What to compile for, such as sm_90, gfx942 or host. Give it again, or a list, for several
@@ -27,7 +31,11 @@ pub struct Options {
 }
 
 fn read(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (mut bytes, limit, name) = (Vec::new(), MAX_MIB << 20, path.display());
+    let len = File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(len as u64 <= limit, "{name} is larger than {MAX_MIB} MiB, the most that is read");
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -1,5 +1,4 @@
 //! The `anydevice` command.
-#![allow(clippy::print_stderr)]
 
 mod bench;
 mod cache;
@@ -61,13 +60,27 @@ fn run(command: &Command) -> Result<Report> {
 }
 
 /// Prints in one write, since a launcher puts other nodes' output between the pieces of a line.
+/// If that fails, only the exit status is left to tell.
 fn complain(cause: &str) {
-    let line = format!("anydevice: {cause}\n");
-    eprint!("{line}");
+    let _ = io::stderr().write_all(format!("anydevice: {cause}\n").as_bytes());
+}
+
+/// The exit status, once the output has been `printed`. A reader such as `head` may stop early.
+fn status_after(printed: io::Result<()>, status: u8) -> ExitCode {
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            complain(&format!("cannot write the report: {error}"));
+            status.max(1).into()
+        }
+        _ => status.into(),
+    }
 }
 
 fn main() -> ExitCode {
-    let options = Options::parse();
+    let options = match Options::try_parse() {
+        Ok(options) => options,
+        Err(message) => return status_after(message.print(), message.exit_code() as u8),
+    };
     let report = run(&options.command).unwrap_or_else(|error| {
         complain(&format!("{error:#}"));
         Report {
@@ -77,11 +90,6 @@ fn main() -> ExitCode {
         }
     });
     let lines = if options.json { vec![format!("{:#}", report.json)] } else { report.lines };
-    match lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}")) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            complain(&format!("cannot write the report: {error}"));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::from(u8::from(report.has_failed)),
-    }
+    let printed = lines.iter().try_for_each(|line| writeln!(io::stdout(), "{line}"));
+    status_after(printed, report.has_failed.into())
 }

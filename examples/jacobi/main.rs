@@ -1,12 +1,14 @@
 //! Solves a sparse linear system by Jacobi's method, with the same bits on every platform.
-#![allow(clippy::print_stdout, clippy::print_stderr)]
 
+#[path = "../common/mod.rs"]
+mod common;
 mod market;
 mod matrix;
 mod solver;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
+use common::Report;
 use indicatif::{ProgressBar, ProgressStyle};
 use matrix::Matrix;
 use solver::{BATCH, Solver};
@@ -21,7 +23,7 @@ const DIVERGED: f64 = 1e10;
 #[derive(Parser)]
 #[command(name = "jacobi")]
 struct Options {
-    /// A in Matrix Market format [default: a 2-D Poisson problem]
+    /// A in Matrix Market format, of at most 1 GiB [default: a 2-D Poisson problem]
     #[arg(value_name = "MATRIX.mtx")]
     matrix: Option<PathBuf>,
     /// The points along each side of the Poisson problem
@@ -53,8 +55,9 @@ fn solve(options: &Options) -> Result<()> {
     let limit = (tolerance * max_b).min(f64::MAX);
 
     let device = anydevice::open()?;
-    println!("device     {}", device.info());
-    println!("unknowns   {}", matrix.diagonal.len());
+    let mut report = Report::new();
+    report.line("device", device.info());
+    report.line("unknowns", matrix.diagonal.len());
     let stream = device.stream()?;
     let solver = Solver::new(&stream, &matrix, limit)?;
     stream.synchronize()?;
@@ -83,10 +86,13 @@ fn solve(options: &Options) -> Result<()> {
 
     let (has_converged, relative) = (residual <= limit, residual / max_b);
     let computed = if has_converged { sweeps + 1 } else { done };
-    println!("sweeps     {sweeps}");
-    println!("residual   {relative:.3e} of max|b|");
-    println!("time       {seconds:.3} s");
-    println!("bandwidth  {:.1} GB/s", (computed * matrix.bytes_per_sweep()) as f64 / seconds / 1e9);
+    report.line("sweeps", sweeps);
+    report.line("residual", format!("{relative:.3e} of max|b|"));
+    report.line("time", format!("{seconds:.3} s"));
+    report.line(
+        "bandwidth",
+        format!("{:.1} GB/s", (computed * matrix.bytes_per_sweep()) as f64 / seconds / 1e9),
+    );
     if !has_converged && relative < DIVERGED {
         bail!("not converged after {sweeps} sweeps: raise --max-sweeps or --tolerance");
     }
@@ -96,14 +102,19 @@ fn solve(options: &Options) -> Result<()> {
     );
 
     let x = stream.download(&solver.x[sweeps % 2])?;
-    println!("max|x - 1| {:.1e}", x.iter().fold(0.0, |max, x| (x - 1.0).abs().max(max)));
-    let Some(path) = &options.output else { return Ok(()) };
-    market::write(path, &x).with_context(|| format!("cannot write {}", path.display()))
+    report.line(
+        "max|x - 1|",
+        format!("{:.1e}", x.iter().fold(0.0, |max, x| (x - 1.0).abs().max(max))),
+    );
+    if let Some(path) = &options.output {
+        market::write(path, &x)?;
+    }
+    report.finish()
 }
 
 fn main() -> ExitCode {
-    let outcome = solve(&Options::parse());
+    let outcome = solve(&common::parse_options());
     outcome
-        .inspect_err(|error| eprintln!("jacobi: {error:#}"))
+        .inspect_err(|error| common::complain(&format!("jacobi: {error:#}")))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

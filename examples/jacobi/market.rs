@@ -1,13 +1,17 @@
 //! Matrix Market files.
 
+use crate::common::Replacement;
 use crate::matrix::Matrix;
 use anyhow::{Result, anyhow, ensure};
 use nalgebra_sparse::CsrMatrix;
 use nalgebra_sparse::io::load_coo_from_matrix_market_str;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs::File;
+use std::io::Read;
 use std::panic;
 use std::path::Path;
+
+/// The size of the largest file that is read, which `--help` states too.
+const MAX_GIB: u64 = 1;
 
 /// `text` without what the reader has no rule for, and with every line still in its place.
 fn tidy(text: &str) -> String {
@@ -30,7 +34,10 @@ fn tidy(text: &str) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Matrix> {
-    let text = tidy(&String::from_utf8_lossy(&fs::read(path)?));
+    let (mut bytes, limit) = (Vec::new(), MAX_GIB << 30);
+    let len = File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    ensure!(len as u64 <= limit, "the file is larger than {MAX_GIB} GiB, the most that is read");
+    let text = tidy(&String::from_utf8_lossy(&bytes));
     // The reader panics on a number that overflows.
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
@@ -63,8 +70,9 @@ pub fn read(path: &Path) -> Result<Matrix> {
 
 /// Writes `x` with the 17 digits that give each value back exactly.
 pub fn write(path: &Path, x: &[f64]) -> Result<()> {
-    let mut file = BufWriter::new(File::create(path)?);
-    writeln!(file, "%%MatrixMarket matrix array real general\n{} 1", x.len())?;
-    x.iter().try_for_each(|value| writeln!(file, "{value:.16e}"))?;
-    Ok(file.flush()?)
+    let file = Replacement::write(path, |file| {
+        writeln!(file, "%%MatrixMarket matrix array real general\n{} 1", x.len())?;
+        Ok(x.iter().try_for_each(|value| writeln!(file, "{value:.16e}"))?)
+    })?;
+    file.commit()
 }

@@ -1,6 +1,7 @@
 //! A seismic wave through layered ground, with the same bits on any number of ranks and any device.
-#![allow(clippy::print_stdout, clippy::print_stderr)]
 
+#[path = "../common/mod.rs"]
+mod common;
 mod model;
 mod output;
 #[cfg_attr(not(feature = "mpi"), path = "alone.rs")]
@@ -11,6 +12,7 @@ mod solver;
 use anydevice::{Device, ExactSum};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use common::{Replacement, Report};
 use indicatif::ProgressBar;
 use model::{Model, RECEIVERS};
 use ranks::Ranks;
@@ -60,10 +62,13 @@ fn simulate(options: &Options, ranks: &Ranks, device: &Device) -> Result<()> {
         ranks.count
     );
     let columns = ranks.own * model.grid / ranks.count..(ranks.own + 1) * model.grid / ranks.count;
-    let cannot_write = || format!("cannot write to {}", options.output.display());
+    let (mut report, folder) = (Report::new(), &options.output);
     if is_first {
-        std::fs::create_dir_all(&options.output).with_context(cannot_write)?;
-        println!("device     {}\nranks      {}\nsteps      {steps}", device.info(), ranks.count);
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot write to {}", folder.display()))?;
+        report.line("device", device.info());
+        report.line("ranks", ranks.count);
+        report.line("steps", steps);
     }
 
     let mut solver = Solver::new(device, model, columns.clone(), steps, options.device_halos)?;
@@ -98,29 +103,25 @@ fn simulate(options: &Options, ranks: &Ranks, device: &Device) -> Result<()> {
     if !is_first {
         return Ok(());
     }
-    println!("energy     {:.16e}\ntime       {seconds:.3} s", energy.to_f64());
-    println!(
-        "bandwidth  {:.1} GB/s on each device",
-        (steps * solver.bytes_per_step()) as f64 / seconds / 1e9
-    );
-    output::write_receivers(
-        &options.output.join("receivers.csv"),
-        model,
-        &overlay(&traces, steps * RECEIVERS.len()),
-    )
-    .and_then(|()| {
-        output::write_picture(
-            &options.output.join("field.png"),
-            model,
-            side,
-            &overlay(&picture, side * side),
-        )
-    })
-    .with_context(cannot_write)
+    let bandwidth = (steps * solver.bytes_per_step()) as f64 / seconds / 1e9;
+    report.line("energy", format!("{:.16e}", energy.to_f64()));
+    report.line("time", format!("{seconds:.3} s"));
+    report.line("bandwidth", format!("{bandwidth:.1} GB/s on each device"));
+
+    // Both files are complete before either replaces that of an earlier run.
+    let receivers = Replacement::write(&folder.join("receivers.csv"), |file| {
+        output::write_receivers(file, model, &overlay(&traces, steps * RECEIVERS.len()))
+    })?;
+    let field = Replacement::write(&folder.join("field.png"), |file| {
+        output::write_picture(file, model, side, &overlay(&picture, side * side))
+    })?;
+    receivers.commit()?;
+    field.commit()?;
+    report.finish()
 }
 
 fn main() {
-    let options = Options::parse();
+    let options = common::parse_options();
     // The launcher's local rank chooses the device, which a GPU-aware MPI wants before it starts.
     let device = anydevice::open();
     let ranks = Ranks::start();
@@ -128,9 +129,7 @@ fn main() {
     if let Err(error) =
         device.map_err(Into::into).and_then(|device| simulate(&options, &ranks, &device))
     {
-        // In one write, since the launcher puts others' output between the pieces of a line.
-        let line = format!("wave: rank {} on {place}: {error:#}\n", ranks.own);
-        eprint!("{line}");
+        common::complain(&format!("wave: rank {} on {place}: {error:#}", ranks.own));
         ranks.abort();
     }
     ranks.finish();
