@@ -10,7 +10,7 @@ const BANNER: &str = "%%MatrixMarket matrix coordinate real general\n";
 const SYSTEM: &str = "3 3 6\n1 1 4\n1 2 -1.5\n2 1 1\n2 2 3\n3 2 0.25\n3 3 -7e-1\n";
 
 /// Runs the example on a file of this text, and gives what it wrote too.
-fn solve(text: &str, options: &[&str]) -> (Finished, String) {
+fn solve(text: impl AsRef<[u8]>, options: &[&str]) -> (Finished, String) {
     let folder = tempfile::tempdir().unwrap();
     let (matrix, x) = (folder.path().join("a matrix.mtx"), folder.path().join("x.mtx"));
     fs::write(&matrix, text).unwrap();
@@ -56,7 +56,7 @@ fn the_poisson_problem_has_the_bits_of_plain_rust() -> Test {
 #[test]
 #[serial]
 fn a_file_as_people_save_it_gives_what_a_clean_one_gives() {
-    let (clean, x) = solve(&format!("{BANNER}{SYSTEM}"), &[]);
+    let (clean, x) = solve(format!("{BANNER}{SYSTEM}"), &[]);
     clean.success();
     assert!(
         x.lines()
@@ -68,14 +68,14 @@ fn a_file_as_people_save_it_gives_what_a_clean_one_gives() {
     );
     let untidy =
         format!("\u{feff}{BANNER}% größe\n\n  {}% the end\n\n", SYSTEM.replace(' ', " \t"));
-    assert_eq!(solve(&untidy.replace('\n', " \r\n"), &[]).1, x);
+    assert_eq!(solve(untidy.replace('\n', " \r\n"), &[]).1, x);
 }
 
 #[test]
 #[serial]
 fn a_matrix_of_integers_is_solved_as_one_of_reals() {
     let solution = |field| {
-        solve(&format!("{}2 2 3\n1 1 4\n2 1 -1\n2 2 2\n", BANNER.replace("real", field)), &[]).1
+        solve(format!("{}2 2 3\n1 1 4\n2 1 -1\n2 2 2\n", BANNER.replace("real", field)), &[]).1
     };
     assert!(solution("real").ends_with("\n1.0000000000000000e0\n"));
     assert_eq!(solution("Integer"), solution("real"));
@@ -100,8 +100,73 @@ fn each_failure_is_one_line_that_names_its_cause() {
         (SYSTEM, &["--tolerance", "-1"], "--tolerance"),
     ];
     for (entries, options, cause) in cases {
-        let (Finished { status, stderr, .. }, x) = solve(&format!("{BANNER}{entries}"), options);
+        let (Finished { status, stderr, .. }, x) = solve(format!("{BANNER}{entries}"), options);
         assert!(status.code() == Some(1) && x.is_empty(), "{entries}");
         assert!(stderr.lines().count() == 1 && stderr.contains(cause), "{stderr}");
     }
+}
+
+#[test]
+#[serial]
+fn every_way_to_store_a_matrix_gives_the_same_solution() {
+    let stored = |kind: &str, body: &str| {
+        let (finished, x) = solve(format!("%%MatrixMarket matrix {kind}\n{body}"), &[]);
+        finished.success();
+        x
+    };
+    let general = "coordinate real general";
+    let x = stored(general, "2 2 4\n1 1 4\n1 2 -1.5\n2 1 -1.5\n2 2 3\n");
+    for (kind, body) in [
+        (general, "2 2 4\n1 1 0.4D+01\n1 2 -.15d1\n2 1 -0.15+001\n2 2 +30.-001\n"),
+        (general, "2 2 5\r2 2 1\r2 1 -1.5\r1 2 -1.5\r1 1 4\r2 2 2\r"),
+        ("coordinate real symmetric", "2 2 3\n1 1 4\n2 1 -1.5\n2 2 3\n"),
+        ("array real general", "2 2\n4\n-1.5\n-1.5\n3\n"),
+        ("array real symmetric", "2 2\n4\n-1.5\n3\n"),
+    ] {
+        assert_eq!(stored(kind, body), x, "{body}");
+    }
+    // An array lists its columns, one after the other.
+    assert_eq!(
+        stored("array real general", "3 3\n4\n1\n0\n-1.5\n3\n0.25\n0\n0\n-7e-1\n"),
+        stored(general, SYSTEM)
+    );
+}
+
+#[test]
+#[serial]
+fn a_file_that_cannot_be_solved_gets_one_short_line_in_its_own_terms() {
+    let file =
+        |kind: &str, body: &str| format!("%%MatrixMarket matrix {kind}\n{body}").into_bytes();
+    let general = |body: &str| file("coordinate real general", body);
+    let long = "7".repeat(20 << 20);
+    let cases = [
+        (file("coordinate pattern general", "1 1 1\n1 1\n"), "has no values"),
+        (file("coordinate complex general", "1 1 1\n1 1 4 0\n"), "only real"),
+        (file("coordinate real skew-symmetric", "2 2 1\n2 1 4\n"), "diagonal is zero"),
+        (b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x1b[2J\xff\n".to_vec(), "gzip"),
+        (Vec::new(), "empty"),
+        (SYSTEM.into(), "%%MatrixMarket"),
+        (
+            file("coordinate real symmetric", "2 2 3\n1 1 4\n1 2 -1\n2 2 4\n"),
+            "line 4: row 1, column 2 is above the diagonal",
+        ),
+        (general("2 2 2\n0 0 4\n1 1 4\n"), "line 3: row 0 is not within 1 to 2"),
+        (general("2 2 2\n1 1 4\n2 3 4\n"), "line 4: column 3 is not within 1 to 2"),
+        (general("1 1 1\n1 1 4,5\n"), "line 3: \"4,5\" is not a number"),
+        (general("1 1 1\n1 1 1e999\n"), "line 3: \"1e999\" is not finite"),
+        (general("1 1 1\n1 1 4 0\n"), "line 3: expected a row, a column and a value"),
+        (general("1 1 1\n1 1 4\n1 1 4\n"), "line 4: the size line announces only 1"),
+        (general("% no more\n"), "size line"),
+        (general(&format!("1 1 1\n1 1 {long}x\n")), "line 3: \"777"),
+        (file(&long, ""), "line 1"),
+    ];
+    let mut wrong = Vec::new();
+    for (text, cause) in cases {
+        let (Finished { status, stderr, .. }, x) = solve(text, &[]);
+        let is_plain = stderr.len() < 300 && !stderr.trim_end().contains(char::is_control);
+        if !(status.code() == Some(1) && x.is_empty() && is_plain && stderr.contains(cause)) {
+            wrong.push((cause, stderr.chars().take(300).collect::<String>()));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
