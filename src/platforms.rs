@@ -57,16 +57,24 @@ pub(crate) fn automatic(host_warp: u32) -> Outcome<(Platform, String)> {
             Err(why) => absences.push((platform, why)),
         }
     }
-    let reasons: Vec<_> =
-        absences.iter().map(|(platform, why)| format!("for {platform}, {why}")).collect();
-    let reason = format!("no GPU is usable: {}", reasons.join("; "));
+    // Only an error lists the paths at which an absent driver was looked for.
+    let reason = |lists_paths: bool| {
+        let reasons = absences.iter().map(|(platform, why)| match why {
+            NoRuntime::Absent(_) if !lists_paths => {
+                format!("for {platform}, no driver is installed")
+            }
+            _ => format!("for {platform}, {why}"),
+        });
+        format!("no GPU is usable: {}", reasons.collect::<Vec<_>>().join("; "))
+    };
     // A mask that names a device shows that the job was meant to have one. -1 hides all on purpose.
     let expects_gpu =
         MASKS.iter().any(|name| settings::text(name).is_some_and(|mask| mask != "-1"));
     if expects_gpu || absences.iter().any(|(_, why)| matches!(why, NoRuntime::Broken(_))) {
         return Err(unavailable(format!(
-            "a GPU is expected here (ANYDEVICE_PLATFORM=host runs on the CPU), but {reason}"
+            "a GPU is expected here (ANYDEVICE_PLATFORM=host runs on the CPU), but {}",
+            reason(true)
         )));
     }
-    Ok((Platform::Host, reason))
+    Ok((Platform::Host, reason(false)))
 }

@@ -78,10 +78,16 @@ impl Node {
         self.library("libcuda.so.1", CUDA, &written, absent)
     }
 
-    fn info(&self, variables: &[(&str, &str)]) -> Value {
+    /// `anydevice info` on this node.
+    fn command(&self) -> Command {
         let mut command = cli();
         command.env_clear().env("LD_LIBRARY_PATH", self.lib()).env("ROCM_PATH", self.0.path());
-        report(command.envs(variables.iter().copied()).arg("info"))
+        command.arg("info");
+        command
+    }
+
+    fn info(&self, variables: &[(&str, &str)]) -> Value {
+        report(self.command().envs(variables.iter().copied()))
     }
 
     /// The chosen platform and index, or the error.
@@ -136,6 +142,36 @@ fn an_absent_library_lists_every_path_that_was_tried() {
         );
     }
     finish(this_test().env("ROCM_PATH", root.path())).success();
+}
+
+#[test]
+fn an_absent_platform_takes_one_line_and_its_paths_come_on_request() -> Test {
+    let node = Node::new();
+    fs::remove_file(node.lib().join("libamdhip64.so.6"))?;
+    let info = node.info(&[]);
+    if !info["platforms"][0]["problems"][0].to_string().contains("no driver is installed") {
+        // This machine has ROCm in a usual place, which no variable hides.
+        assert_mentions(&info["platforms"][0], &["libamdhip64"]);
+        return Ok(());
+    }
+    let text = |node: &Node, flags: &[&str]| finish(node.command().args(flags)).success();
+    let tried = node.lib().join("libamdhip64.so.7").display().to_string();
+    let short = text(&node, &[]);
+    let lines: Vec<_> = short.lines().collect();
+    assert!(lines[1].starts_with("amd: no driver is installed"), "{short}");
+    assert!(lines[2].starts_with("nvidia: the driver shows no device"), "{short}");
+    assert_eq!(lines[3], "host");
+    assert_mentions(&short, &["because no GPU is usable", "for amd, no driver", "--verbose"]);
+    assert!(!short.contains("not found"), "{short}");
+
+    assert_mentions(text(&node, &["--verbose"]), &[&tried]);
+    assert_mentions(&info["platforms"][0]["problems"], &[&tried]);
+    assert_mentions(node.choice(&[("ANYDEVICE_PLATFORM", "amd")]), &[&tried]);
+    assert_mentions(node.choice(&[("ROCR_VISIBLE_DEVICES", "0")]), &[&tried]);
+
+    let short = text(&node.cuda(0, 1, &[]), &[]);
+    assert!(short.contains("chosen: nvidia") && !short.contains("not found"), "{short}");
+    Ok(())
 }
 
 #[test]

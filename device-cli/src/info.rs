@@ -49,13 +49,15 @@ fn device(info: &DeviceInfo, lines: &mut Vec<String>) -> Value {
     })
 }
 
-/// `target` is what compilers are looked for with, if there is no device to ask.
+/// `target` is what compilers are looked for with, if there is no device to ask. Unless
+/// `is_verbose`, the lines leave out the paths that were tried. The JSON always has them.
 fn platform(
     runtime: Result<Box<dyn Runtime>, NoRuntime>,
     mut target: Target,
-    lines: &mut Vec<String>,
+    is_verbose: bool,
+    output: &mut Vec<String>,
 ) -> Value {
-    lines.push(target.platform().to_string());
+    let (name, mut lines) = (target.platform().to_string(), Vec::new());
     let driver = runtime.as_ref().map_or_else(|_| Driver::default(), |runtime| runtime.driver());
     let version = driver.version.map(|(major, minor)| format!("{major}.{minor}"));
     let library = driver.library.as_ref().map(|path| path.display().to_string());
@@ -74,7 +76,7 @@ fn platform(
         match runtime.describe(index) {
             Ok(description) => {
                 target = description.target.clone();
-                devices.push(device(&internals::info(description), lines));
+                devices.push(device(&internals::info(description), &mut lines));
             }
             Err(failure) => problems.push(format!("device {index}: {}", failure.text)),
         }
@@ -88,10 +90,29 @@ fn platform(
     {
         lines.push(format!("  compiler: {first} at run time, {second} ahead of time"));
     }
-    problems.extend(at_run_time.as_ref().err().map(|error| format!("no compiler: {error}")));
-    lines.extend(problems.iter().map(|problem| format!("  {problem}")));
+    let no_compiler = at_run_time.as_ref().err().map(|error| format!("no compiler: {error}"));
+    // An absent platform's compiler is still of use, for building on a login node.
+    let compiler =
+        ahead_of_time.as_ref().map_or(String::new(), |found| format!("; compiler: {found}"));
+    match &runtime {
+        Err(NoRuntime::Absent(_)) if !is_verbose => {
+            output.push(format!("{name}: no driver is installed{compiler}"));
+        }
+        Err(empty @ NoRuntime::Empty(_)) if !is_verbose => {
+            output.push(format!("{name}: {empty}{compiler}"));
+        }
+        _ => {
+            let brief = "no compiler, so only embedded kernels run";
+            let no_compiler =
+                no_compiler.as_deref().map(|full| if is_verbose { full } else { brief });
+            let notes = problems.iter().map(String::as_str).chain(no_compiler);
+            output.push(name.clone());
+            output.extend(lines.into_iter().chain(notes.map(|note| format!("  {note}"))));
+        }
+    }
+    problems.extend(no_compiler);
     json!({
-        "platform": target.platform().to_string(),
+        "platform": name,
         "library": library,
         "version": version,
         "devices": devices,
@@ -101,19 +122,16 @@ fn platform(
     })
 }
 
-pub fn run() -> Report {
+pub fn run(is_verbose: bool) -> Report {
     let mut lines = vec![format!("anydevice {}", env!("CARGO_PKG_VERSION"))];
     let host = Selector::new().platform(Platform::Host).devices();
     let warp_size = host.map_or(32, |devices| devices[0].warp_size());
     let platforms = [
-        platform(
-            device_hip::discover(),
-            Target::Amd { gfx: 0x90a, sramecc: None, xnack: None },
-            &mut lines,
-        ),
-        platform(device_nvidia::discover(), Target::Nvidia { sm: 80, suffix: None }, &mut lines),
-        platform(Ok(device_host::discover(warp_size)), Target::Host { warp_size }, &mut lines),
-    ];
+        (device_hip::discover(), Target::Amd { gfx: 0x90a, sramecc: None, xnack: None }),
+        (device_nvidia::discover(), Target::Nvidia { sm: 80, suffix: None }),
+        (Ok(device_host::discover(warp_size)), Target::Host { warp_size }),
+    ]
+    .map(|(runtime, target)| platform(runtime, target, is_verbose, &mut lines));
     let embedded: Vec<_> = embedded_targets(&internals::own_program()).collect();
     lines.push(format!("embedded targets: {}", embedded.join(" ")));
     let choice = Selector::new().choose();
@@ -121,6 +139,10 @@ pub fn run() -> Report {
         |error| format!("no device can be chosen: {error}"),
         |choice| format!("chosen: {choice}"),
     ));
+    if !is_verbose && platforms.iter().any(|platform| platform["problems"] != json!([])) {
+        lines
+            .push("`anydevice info --verbose` says where each missing part was looked for.".into());
+    }
     let describe = |Choice { platform, index, reason, .. }: &Choice| json!({ "platform": platform.to_string(), "index": index, "reason": reason });
     let json = json!({
         "version": env!("CARGO_PKG_VERSION"),

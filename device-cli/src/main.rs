@@ -28,7 +28,11 @@ struct Options {
 #[derive(Subcommand)]
 enum Command {
     /// Shows the platforms, libraries, compilers and devices, and which device would be chosen
-    Info,
+    Info {
+        /// Also say why each absent driver or compiler was not found, with every path that was tried
+        #[arg(short, long)]
+        verbose: bool,
+    },
     /// Checks that the chosen device gives the right answers
     Selftest,
     /// Times the built-in algorithms against the chosen device's copy bandwidth
@@ -51,7 +55,7 @@ struct Report {
 
 fn run(command: &Command) -> Result<Report> {
     match command {
-        Command::Info => Ok(info::run()),
+        Command::Info { verbose } => Ok(info::run(*verbose)),
         Command::Selftest => selftest::run(),
         Command::Bench => bench::run(),
         Command::Compile(options) => compile::run(options),
