@@ -3,7 +3,14 @@
 ! Every function of anydevice.h is here under its own name, with type(c_ptr) for each handle. Those
 ! in anydevice_typed.inc also take arrays of real(c_float), real(c_double) and the integers of 8, 32
 ! and 64 bits. Such an array may point at device memory, so it is always a pointer, which no compiler
-! copies on the way in.
+! copies on the way in. The host's side of an upload or a download is a scalar or an array of any rank.
+
+! Some versions of the compilers that descend from PGI's have only the seven ranks of Fortran 2003.
+#if defined(__PGI) || defined(__NVCOMPILER) || defined(__FLANG)
+#define MAX_RANK 7
+#else
+#define MAX_RANK 15
+#endif
 
 module anydevice_c
   use, intrinsic :: iso_c_binding

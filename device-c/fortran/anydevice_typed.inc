@@ -15,10 +15,16 @@
     module procedure copy_array
   end interface
   interface anydevice_upload
-    module procedure upload
+    module procedure upload_0, upload_1, upload_2, upload_3, upload_4, upload_5, upload_6, upload_7
+#if MAX_RANK > 7
+    module procedure upload_8, upload_9, upload_10, upload_11, upload_12, upload_13, upload_14, upload_15
+#endif
   end interface
   interface anydevice_download
-    module procedure download
+    module procedure download_0, download_1, download_2, download_3, download_4, download_5, download_6, download_7
+#if MAX_RANK > 7
+    module procedure download_8, download_9, download_10, download_11, download_12, download_13, download_14, download_15
+#endif
   end interface
   interface anydevice_fill
     module procedure fill
@@ -87,22 +93,44 @@ contains
                             length(to) * element_bytes, stream)
   end function
 
-  ! These two take any array of the host's, and wait for the stream.
-  integer(c_int32_t) function upload(device, to, from, stream) result(status)
+  ! These two take the `len` elements of a host array of any rank, and wait for the stream. The
+  ! compiler passes a contiguous copy of a section that has gaps.
+  integer(c_int32_t) function upload_elements(device, to, from, len, stream) result(status)
     type(c_ptr), intent(in) :: device, stream
+    integer(c_size_t), intent(in) :: len
     ELEMENT, pointer, intent(in) :: to(:)
-    ELEMENT, contiguous, target, intent(in) :: from(:)
+    ELEMENT, target, intent(in) :: from(len)
     status = copy_array(device, to, from, stream)
     if (status == ANYDEVICE_OK) status = anydevice_stream_synchronize(device, stream)
   end function
 
-  integer(c_int32_t) function download(device, to, from, stream) result(status)
+  integer(c_int32_t) function download_elements(device, to, from, len, stream) result(status)
     type(c_ptr), intent(in) :: device, stream
-    ELEMENT, contiguous, target, intent(inout) :: to(:)
+    integer(c_size_t), intent(in) :: len
+    ELEMENT, target, intent(inout) :: to(len)
     ELEMENT, pointer, intent(in) :: from(:)
     status = copy_array(device, to, from, stream)
     if (status == ANYDEVICE_OK) status = anydevice_stream_synchronize(device, stream)
   end function
+
+  integer(c_int32_t) function upload_0(device, to, from, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: to(:)
+    ELEMENT, intent(in) :: from
+    status = upload_elements(device, to, [from], 1_c_size_t, stream)
+  end function
+
+  integer(c_int32_t) function download_0(device, to, from, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, intent(inout) :: to
+    ELEMENT, pointer, intent(in) :: from(:)
+    ELEMENT :: element(1)
+    element = zero
+    status = download_elements(device, element, from, 1_c_size_t, stream)
+    if (status == ANYDEVICE_OK) to = element(1)
+  end function
+
+#include "anydevice_ranks.inc"
 
   integer(c_int32_t) function fill(device, y, value, stream) result(status)
     type(c_ptr), intent(in) :: device, stream

@@ -31,7 +31,7 @@ class DeviceGraphHandle {
     static constexpr std::size_t invalidId = std::numeric_limits<std::size_t>::max();
 
     explicit DeviceGraphHandle() = default;
-    explicit DeviceGraphHandle(std::size_t id) : id(id) {}
+    explicit DeviceGraphHandle(std::size_t graphId) : id(graphId) {}
 
     bool isInitialized() const { return id != invalidId; }
     operator bool() const { return isInitialized(); }

@@ -20,14 +20,26 @@ cmake --install library --prefix "$work/first place" >/dev/null
 mv "first place" prefix
 readelf -d prefix/lib/libanydevice.so | grep -q 'soname: \[libanydevice.so.0\]'
 cp -r "$root/device-c/examples" sources
-build sources examples "-DCMAKE_PREFIX_PATH=$work/prefix"
+# The targets raise a project's standard to the C++17 that the headers need.
+old_standard=-DCMAKE_CXX_STANDARD=11
+build sources examples "-DCMAKE_PREFIX_PATH=$work/prefix" $old_standard
 
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 read -ra flags <<<"$(pkg-config --cflags --libs anydevice) -Wl,-rpath,$work/prefix/lib"
 strict=(-g -Wall -Wextra -Werror -pedantic -fsanitize=address -static-libasan)
 cc -std=c11 "${strict[@]}" "$tests/abi.c" "${flags[@]}" -o abi
 c++ -std=c++17 "${strict[@]}" "$tests/interface.cpp" "${flags[@]}" -pthread -o interface
-gfortran -std=f2008 -Wall -Werror "$(pkg-config --variable=fortran_source anydevice)" "$tests/typed.f90" "${flags[@]}" -o typed
+gfortran -std=f2008 -Wall -Werror -c "$(pkg-config --variable=fortran_source anydevice)"
+for name in typed ranks; do
+  gfortran -std=f2008 -Wall -Werror anydevice.o "$tests/$name.f90" "${flags[@]}" -o $name
+done
+
+# The headers pass the warnings that simulation codes turn on, with their templates in use too.
+warnings=(-fsyntax-only -Werror -Wall -Wextra -pedantic -Wshadow -Wconversion -Wsign-conversion -Wcast-qual -Wundef -Iprefix/include)
+for compiler in g++ clang++-19; do
+  $compiler -x c -std=c99 "${warnings[@]}" -Wstrict-prototypes - <<<'#include <anydevice.h>'
+  $compiler -std=c++17 "${warnings[@]}" -Wold-style-cast "$tests/headers.cpp"
+done
 
 # expect TEXT COMMAND...
 expect() {
@@ -44,6 +56,9 @@ run_all() {
   expect passed "$@" ./abi
   expect "with graphs" "$@" ./interface
   expect passed "$@" ./typed
+  expect passed "$@" ./ranks
+  if "$@" ./ranks with-too-few-elements 2>message; then exit 1; fi
+  grep "an array has the wrong length" message
   "$@" ./interface exit || (($? == 42))
   if "$@" ./interface abort 2>message; then exit 1; fi
   grep "rank 3: pressure differs from the host's in 1 values, first at index 1" message
@@ -53,9 +68,30 @@ run_all env ANYDEVICE_PLATFORM=host ASAN_OPTIONS=intercept_tls_get_addr=0
 # AMD's libraries leak what they allocate once.
 (($# == 0)) || run_all "$@" ASAN_OPTIONS=detect_leaks=0
 
-build "$tests/parent" shared "${cargo_options[@]}"
+build "$tests/parent" shared "${cargo_options[@]}" $old_standard
 cmake --install shared --prefix installed >/dev/null
 rm -r shared
 expect "with graphs" installed/bin/interface
 build "$tests/parent" static "${cargo_options[@]}" -DDEVICE_STATIC=ON -DUSE_GRAPH_CAPTURING=OFF
 expect "without graphs" static/interface
+
+# A project in C or Fortran alone builds the library with itself.
+export ANYDEVICE_PLATFORM=host
+build "$tests/fetched" c "${cargo_options[@]}" -DLANGUAGE=C
+build "$tests/fetched" fortran "${cargo_options[@]}" -DLANGUAGE=Fortran
+for program in c/with-{device,shared,static}; do expect "sum of squares: 332833500" "$program"; done
+for program in fortran/with-{shared,static}; do expect "norm: 5.0" "$program"; done
+
+# Both kinds of package follow the folders that the user names, also after a move.
+build "$root" library -DCMAKE_INSTALL_{LIBDIR=lib64/gpu,INCLUDEDIR=headers,DATADIR=data}
+cmake --install library --prefix "$work/second place" >/dev/null
+mv "second place" custom
+rm -r prefix
+[[ $(cd custom && echo *) == "data headers lib64" ]]
+build sources custom-examples "-Danydevice_DIR=$work/custom/lib64/gpu/cmake/anydevice"
+expect "norm: 5.0" custom-examples/norm
+export PKG_CONFIG_PATH=$work/custom/lib64/gpu/pkgconfig
+read -ra flags <<<"$(pkg-config --cflags --libs anydevice) -Wl,-rpath,$work/custom/lib64/gpu"
+cc sources/squares.c "${flags[@]}" -o squares
+expect "sum of squares: 332833500" ./squares
+cmp "$(pkg-config --variable=fortran_source anydevice)" "$root/device-c/fortran/anydevice.F90"

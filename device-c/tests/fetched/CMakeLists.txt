@@ -1,0 +1,27 @@
+# A project that builds anydevice with itself, and uses the names that find_package gives.
+# It has only the LANGUAGE that it is given, which is C or Fortran, and so no C++.
+cmake_minimum_required(VERSION 3.18)
+project(fetched LANGUAGES ${LANGUAGE})
+
+get_filename_component(root ../../.. ABSOLUTE)
+if(LANGUAGE STREQUAL C)
+  add_subdirectory("${root}" anydevice)
+  set(sources "${root}/device-c/examples/squares.c")
+  add_executable(with-device ${sources})
+  target_link_libraries(with-device PRIVATE device)
+else()
+  include(FetchContent)
+  FetchContent_Declare(anydevice SOURCE_DIR "${root}")
+  FetchContent_MakeAvailable(anydevice)
+  set(sources "${root}/device-c/examples/norm.f90" "${anydevice_FORTRAN_SOURCE}")
+endif()
+if(NOT anydevice_VERSION VERSION_GREATER_EQUAL 0.1)
+  message(FATAL_ERROR "anydevice_VERSION is '${anydevice_VERSION}'")
+endif()
+
+add_library(solver OBJECT ${sources})
+target_link_libraries(solver PRIVATE anydevice::anydevice)
+add_executable(with-shared)
+target_link_libraries(with-shared PRIVATE solver anydevice::anydevice)
+add_executable(with-static $<TARGET_OBJECTS:solver>)
+target_link_libraries(with-static PRIVATE anydevice::static)
