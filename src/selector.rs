@@ -12,6 +12,7 @@ use std::path::PathBuf;
 /// Where launchers put a process's rank on its node. Slurm's is last, since the others run under it.
 const LOCAL_RANKS: &[&str] = &[
     "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MVP_COMM_WORLD_LOCAL_RANK",
     "MV2_COMM_WORLD_LOCAL_RANK",
     "MPI_LOCALRANKID",
     "PALS_LOCAL_RANKID",

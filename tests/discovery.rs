@@ -212,6 +212,9 @@ fn the_local_rank_wraps_and_an_explicit_index_does_not() {
         node.choice(&[("OMPI_COMM_WORLD_LOCAL_RANK", "6"), ("SLURM_LOCALID", "0")]),
         "amd 2"
     );
+    for mvapich in ["MV2_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_RANK"] {
+        assert_eq!(node.choice(&[(mvapich, "5"), ("SLURM_LOCALID", "0")]), "amd 1", "{mvapich}");
+    }
     assert_eq!(
         node.choice(&[
             ("ANYDEVICE_DEVICE", " 3 "),

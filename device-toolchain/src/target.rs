@@ -4,6 +4,10 @@ use crate::Platform;
 use std::fmt;
 use std::str::FromStr;
 
+/// The architectures of NVIDIA's Tegra chips, such as Jetson's. NVIDIA promises no binary
+/// compatibility among them, or between them and its other GPUs.
+const TEGRA: [u32; 6] = [53, 62, 72, 87, 101, 110];
+
 /// What an image is compiled for, or what a device is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
@@ -68,8 +72,9 @@ impl Target {
                     .then(|| stated.count() as u32)
             }
             (&Self::Nvidia { sm, suffix }, &Self::Nvidia { sm: has, .. }) => {
-                let runs =
-                    if suffix == Some('a') { sm == has } else { sm / 10 == has / 10 && sm <= has };
+                let is_exclusive =
+                    suffix == Some('a') || TEGRA.contains(&sm) || TEGRA.contains(&has);
+                let runs = if is_exclusive { sm == has } else { sm / 10 == has / 10 && sm <= has };
                 runs.then_some(2 * sm + u32::from(suffix.is_some()))
             }
             _ => (self == device).then_some(0),
@@ -216,5 +221,26 @@ mod tests {
         ] {
             assert_eq!(fit(image, device), None, "{image}");
         }
+    }
+
+    #[test]
+    fn a_tegra_shares_no_cubin_with_another_architecture() {
+        let runs = |image: &str, device: &str| {
+            image.parse::<Target>().unwrap().fit(&device.parse().unwrap()).is_some()
+        };
+        for (older, tegra) in [
+            ("sm_50", "sm_53"),
+            ("sm_61", "sm_62"),
+            ("sm_70", "sm_72"),
+            ("sm_80", "sm_87"),
+            ("sm_86", "sm_87"),
+            ("sm_100f", "sm_101"),
+        ] {
+            assert!(!runs(older, tegra) && runs(tegra, tegra), "{older} on {tegra}");
+        }
+        for (tegra, newer) in [("sm_72", "sm_75"), ("sm_87", "sm_89"), ("sm_101", "sm_103")] {
+            assert!(!runs(tegra, newer), "{tegra} on {newer}");
+        }
+        assert!(runs("sm_110a", "sm_110") && runs("sm_100f", "sm_103"));
     }
 }
