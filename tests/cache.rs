@@ -51,6 +51,20 @@ impl Rig {
 }
 
 #[test]
+fn a_request_that_skips_embedded_images_compiles_once_and_then_uses_the_cache() -> Test {
+    let mut rig = Rig::new()?;
+    let program = sample().__with_images(&[("host32", b"not an image")]);
+    assert!(rig.request.image(&program).unwrap_err().to_string().contains("damaged"));
+    rig.request.skips_embedded = true;
+    assert!(rig.compiles(&program) && !rig.compiles(&program));
+    // Without a compiler, the error does not claim that no image was embedded for the target.
+    rig.request.host_compiler = Some("absent++".into());
+    let error = rig.request.image(&program).unwrap_err().to_string();
+    assert!(error.contains("absent++") && !error.contains("has images"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn any_change_is_a_miss_and_all_else_a_hit() -> Test {
     let mut rig = Rig::new()?;
     let changed = [

@@ -45,13 +45,16 @@ pub struct Request {
     pub launcher: Vec<String>,
     /// The host's compiler and its arguments, in place of `CXX`.
     pub host_compiler: Option<String>,
+    /// Whether the program's embedded images are ignored, as after a driver has refused one.
+    pub skips_embedded: bool,
 }
 
 impl Request {
     /// A request at run time, with no driver and no cache.
     pub fn new(target: Target) -> Self {
         let (driver, cache, launcher, host_compiler) = Default::default();
-        Self { target, driver, cache, is_ahead_of_time: false, launcher, host_compiler }
+        let (is_ahead_of_time, skips_embedded) = (false, false);
+        Self { target, driver, cache, is_ahead_of_time, launcher, host_compiler, skips_embedded }
     }
 
     /// The name of the compiler that would be used.
@@ -64,7 +67,8 @@ impl Request {
     pub fn image(&self, program: &Program) -> Result<Image> {
         let (_untrapped, unit) = (Untrapped::enter(), Unit::new(&program.recipe)?);
         sources::save(&unit);
-        let fitting = program.embedded.iter().filter_map(|&(name, bytes)| {
+        let embedded = if self.skips_embedded { &[] } else { program.embedded };
+        let fitting = embedded.iter().filter_map(|&(name, bytes)| {
             let target: Target = name.parse().ok()?;
             Some((target.fit(&self.target)?, target, bytes))
         });
@@ -131,11 +135,13 @@ impl Request {
     fn unembedded(&self, program: &Program, error: Error) -> Error {
         let embedded: Vec<_> = crate::embedded_targets(program).collect();
         match error {
-            Error::Unavailable(text) if !embedded.is_empty() => Error::Unavailable(format!(
-                "{} has images for {embedded:?}, but not for {}, and {text}",
-                program.recipe.name(),
-                self.target
-            )),
+            Error::Unavailable(text) if !embedded.is_empty() && !self.skips_embedded => {
+                Error::Unavailable(format!(
+                    "{} has images for {embedded:?}, but not for {}, and {text}",
+                    program.recipe.name(),
+                    self.target
+                ))
+            }
             other => other,
         }
     }
