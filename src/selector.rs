@@ -27,7 +27,7 @@ const LOCAL_RANKS: &[&str] = &[
 /// | [`platform`](Self::platform) | `ANYDEVICE_PLATFORM`, else `HIP_PLATFORM` | the one whose driver shows a GPU, else the host |
 /// | [`device`](Self::device) | `ANYDEVICE_DEVICE` | the launcher's node-local rank modulo the device count, else 0 |
 /// | [`host_warp`](Self::host_warp) | `ANYDEVICE_HOST_WARP` | 32 |
-/// | [`pools`](Self::pools) | `ANYDEVICE_POOLS` | `on` |
+/// | [`pools`](Self::pools) | `ANYDEVICE_POOLS` | `on`, but `off` from HIP 7 |
 /// | [`cache`](Self::cache) | `ANYDEVICE_CACHE`: a folder, or `off` | a private folder in `TMPDIR` or `/tmp` |
 ///
 /// A job never falls back to the CPU unnoticed. It is an error if a named platform has no device,
@@ -128,8 +128,11 @@ impl Selector {
     /// Opens the chosen device. To open it again with the same settings gives the same [`Device`].
     pub fn open(&self) -> Result<Device> {
         static OPEN: Mutex<Vec<(Options, Device)>> = Mutex::new(Vec::new());
-        let ((runtime, choice), options) =
-            attempt("open", || Ok((self.resolve()?, self.options()?)))?;
+        let ((runtime, choice), options) = attempt("open", || {
+            let (runtime, choice) = self.resolve()?;
+            let options = self.options(choice.platform, runtime.driver().version)?;
+            Ok(((runtime, choice), options))
+        })?;
         let warp = attempt("open", || self.warp())?;
         let is_chosen = |info: &DeviceInfo| {
             (info.platform(), info.index()) == (choice.platform, choice.index)
@@ -144,7 +147,7 @@ impl Selector {
         log::info!("opening {choice}");
         let _untrapped = Untrapped::enter();
         let backend = attempt("open", || runtime.open(choice.index))?;
-        let device = internals::open(backend, options.clone(), device_algorithms::raw::load_all)?;
+        let device = internals::open(backend, options.clone(), device_algorithms::raw::preload)?;
         open.push((options, device.clone()));
         Ok(device)
     }
@@ -164,11 +167,14 @@ impl Selector {
         check(&threads.to_string()).map_err(invalid)
     }
 
-    fn options(&self) -> Outcome<Options> {
+    fn options(&self, platform: Platform, version: Option<(u32, u32)>) -> Outcome<Options> {
         let pools = match self.pools {
             Some(allowed) => allowed,
             None => {
-                settings::parsed(&["ANYDEVICE_POOLS"], settings::switch)?.is_none_or(|(_, on)| on)
+                // HIP 7's pools have returned zeros, and corrupt the heap after a failed allocation.
+                let is_trusted = platform != Platform::Amd || version < Some((7, 0));
+                settings::parsed(&["ANYDEVICE_POOLS"], settings::switch)?
+                    .map_or(is_trusted, |(_, on)| on)
             }
         };
         Ok(Options { pools, cache: self.cache.clone().unwrap_or_else(Cache::from_environment) })

@@ -2,7 +2,7 @@
 
 use crate::elements::{Float, Number, Sealed};
 use crate::raw::{self, Inspection};
-use crate::submit::{check_len, elements, run, scratch};
+use crate::submit::{check_len, elements, run_with_scratch};
 use bytemuck::{Pod, Zeroable};
 use device_api::internals::Span;
 use device_api::{Result, Stream, View, ViewMut};
@@ -139,15 +139,14 @@ fn inspect<T: Number>(
     [x, expected]: [Span; 2],
     result: Span,
 ) -> Result<()> {
-    let scratch = scratch(stream, name)?;
-    let plan = |operation| {
+    let plan = |operation, scratch| {
         check_len(operation, "expected", expected.len, x.len)?;
         check_len(operation, "the result", result.len, 1)?;
-        raw::inspect(operation, inspection, elements::<T>(x), result.address, scratch.address)
+        raw::inspect(operation, inspection, elements::<T>(x), result.address, scratch)
     };
     // SAFETY: the plan reads `x` and as much of `expected`, and writes the scratch and one result,
     // whose type the callers match to the inspection.
-    unsafe { run(stream, name, &[x.used, expected.used, result.used, scratch.used], plan) }
+    unsafe { run_with_scratch(stream, name, &[x.used, expected.used, result.used], plan) }
 }
 
 impl Debugging for Stream {

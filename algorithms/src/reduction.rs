@@ -3,7 +3,7 @@
 use crate::elements::{Accumulator, Float, Number, Sealed};
 use crate::exact::ExactResult;
 use crate::raw::{self, Outlet, Reduce};
-use crate::submit::{check_len, elements, run, scratch};
+use crate::submit::{check_len, elements, run_with_scratch};
 use bytemuck::Pod;
 use device_api::internals::Span;
 use device_api::{Buffer, Result, Stream, View, ViewMut};
@@ -118,15 +118,15 @@ fn reduce<'a, T: Number, A: Number>(
     [x, y]: [Span; 2],
     result: impl Destination<'a, A>,
 ) -> Result<()> {
-    let ((result, combines), scratch) = (resolve(result), scratch(stream, name)?);
-    let plan = |operation| {
+    let (result, combines) = resolve(result);
+    let plan = |operation, scratch| {
         check_len(operation, "y", y.len, x.len)?;
         check_len(operation, "the result", result.len, 1)?;
         let outlet = Outlet { element: A::TYPE, address: result.address, combines };
-        raw::reduce(operation, reduce, elements::<T>(x), outlet, scratch.address)
+        raw::reduce(operation, reduce, elements::<T>(x), outlet, scratch)
     };
     // SAFETY: the plan reads `x` and as much of `y`, and writes the scratch and one result.
-    unsafe { run(stream, name, &[x.used, y.used, result.used, scratch.used], plan) }
+    unsafe { run_with_scratch(stream, name, &[x.used, y.used, result.used], plan) }
 }
 
 impl Reduction for Stream {
@@ -136,20 +136,13 @@ impl Reduction for Stream {
         result: impl Destination<'a, A>,
     ) -> Result<()> {
         let (name, x) = ("exact_sum", Span::read(x));
-        let ((result, combines), scratch) = (resolve(result), scratch(self, name)?);
-        let plan = |operation| {
+        let (result, combines) = resolve(result);
+        let plan = |operation, scratch| {
             check_len(operation, "the result", result.len, 1)?;
-            raw::exact_sum(
-                operation,
-                elements::<T>(x),
-                A::FORM,
-                result.address,
-                combines,
-                scratch.address,
-            )
+            raw::exact_sum(operation, elements::<T>(x), A::FORM, result.address, combines, scratch)
         };
         // SAFETY: the plan reads `x`, and writes the scratch and one result.
-        unsafe { run(self, name, &[x.used, result.used, scratch.used], plan) }
+        unsafe { run_with_scratch(self, name, &[x.used, result.used], plan) }
     }
 
     fn sum<'a, T: Number, A: Accumulator<T>>(

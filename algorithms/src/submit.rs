@@ -14,17 +14,37 @@ pub(crate) unsafe fn run(
     stream: &Stream,
     name: &'static str,
     uses: &[Use],
-    plan: impl FnOnce(Operation<'static>) -> Result<Plan<'static>>,
+    plan: impl FnOnce(Operation) -> Result<Plan>,
 ) -> Result<()> {
     let operation = internals::begin(stream, name)?;
-    let plan = plan(operation)?;
-    // SAFETY: the stamps keep and order the memory, and the caller vouches for the plan.
-    internals::submit(stream, operation, uses, |handle| unsafe { plan.enqueue(operation, handle) })
+    // SAFETY: the caller guarantees that the plan keeps to `uses`.
+    unsafe { enqueue(stream, operation, uses, plan(operation)?) }
 }
 
-/// The stream's working memory.
-pub(crate) fn scratch<'a>(stream: &'a Stream, name: &'static str) -> Result<Span<'a>> {
-    internals::scratch(stream, internals::begin(stream, name)?, SCRATCH_BYTES)
+/// Does the same as [`run`], for a plan that also gets the address of [`SCRATCH_BYTES`] of scratch.
+///
+/// # Safety
+/// The plan stays within the scratch and the memory of `uses`, and writes only the scratch and what
+/// they declare as written.
+pub(crate) unsafe fn run_with_scratch(
+    stream: &Stream,
+    name: &'static str,
+    uses: &[Use],
+    plan: impl FnOnce(Operation, usize) -> Result<Plan>,
+) -> Result<()> {
+    let operation = internals::begin(stream, name)?;
+    // SAFETY: only this plan uses the scratch, and the caller guarantees that it keeps to `uses`.
+    internals::with_scratch(stream, operation, SCRATCH_BYTES, |scratch| unsafe {
+        enqueue(stream, operation, uses, plan(operation, scratch)?)
+    })
+}
+
+/// # Safety
+/// Apart from memory that no other work can reach, the plan keeps to `uses`.
+unsafe fn enqueue(stream: &Stream, operation: Operation, uses: &[Use], plan: Plan) -> Result<()> {
+    // SAFETY: `submit` keeps the memory of `uses` allocated, and orders all conflicting work.
+    let enqueue = |handle| unsafe { plan.enqueue(operation, handle) };
+    internals::submit(stream, operation, uses, plan.launches(), enqueue)
 }
 
 pub(crate) fn elements<T: Number>(span: Span) -> Elements {

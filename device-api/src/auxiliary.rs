@@ -14,7 +14,7 @@ pub fn own_program() -> Program {
     device_toolchain::include_program!("auxiliary")
 }
 
-/// Its kernels, in order.
+/// The kernels of `auxiliary.hip`, in order.
 #[derive(Clone, Copy)]
 pub(crate) enum OwnKernel {
     WaitWord,
@@ -22,7 +22,7 @@ pub(crate) enum OwnKernel {
 }
 
 impl OwnKernel {
-    pub fn load<'a>(self, operation: Operation<'a>) -> Result<&'a raw::Kernel> {
+    pub fn load(self, operation: Operation) -> Result<&'static raw::Kernel> {
         // SAFETY: the source holds device code only, and both kernels await their predecessor.
         Ok(&unsafe { operation.builtin(0, own_program) }?[self as usize])
     }
@@ -72,6 +72,9 @@ impl Device {
     }
 
     /// Runs a small kernel and checks its answer, to show that code compiles, loads and runs here.
+    ///
+    /// # Errors
+    /// `Driver` if the answer is wrong, and the errors of [`load`](Self::load).
     pub fn check_offload(&self) -> Result<()> {
         const CHALLENGE: u32 = 1000;
         let operation = self.core.begin_wait("check_offload")?;
@@ -83,8 +86,8 @@ impl Device {
         let arguments = [(&raw const address).cast(), (&raw const challenge).cast()];
         let uses = [Use::of(&result.resource, Access::Write)];
         // SAFETY: the kernel takes these arguments, needs 32 threads and writes one word.
-        stream.submit(operation, Work::on(&uses), |_, stream| unsafe {
-            operation.launch(stream, kernel, &Launch::new([1], [32]), &arguments)
+        stream.submit(operation, Work::command(&uses), |turn| unsafe {
+            operation.launch(turn.stream(), kernel, &Launch::new([1], [32]), &arguments)
         })?;
         let expected = (CHALLENGE..CHALLENGE + 32).sum::<u32>() + self.info().warp_size();
         let answer = result.read()?[0];

@@ -1,6 +1,7 @@
 //! The device as a whole.
 
-use crate::tracking::{Core, StreamOrigin};
+use crate::raw::progress::{StreamOrigin, Timeline};
+use crate::tracking::{Core, panics};
 use crate::{DeviceInfo, Result};
 use std::fmt;
 
@@ -17,37 +18,72 @@ impl Device {
     }
 
     /// The bytes that the driver could still allocate on it.
+    ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
     pub fn free_memory(&self) -> Result<usize> {
         self.core.raw.begin("free_memory")?.call(|backend| backend.free_memory())
     }
 
     /// Waits for the work of all its streams, and then does what [`trim`](Self::trim) does.
+    ///
+    /// ```
+    /// use anydevice::MemoryKind;
+    ///
+    /// let device = anydevice::open()?;
+    /// drop(device.alloc::<f64>(1 << 20)?);
+    /// device.synchronize()?;
+    /// assert!(device.memory_usage(MemoryKind::Device)?.cached < 1 << 20);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `HostFunction` if a host function has panicked and its stream has not reported that.
+    /// `InvalidState` in a recording.
     pub fn synchronize(&self) -> Result<()> {
         // The driver's own wait for a device would break a capture that is open on another thread.
         let operation = self.core.begin_wait("synchronize")?;
-        let mut state = self.core.lock();
-        state.collect(self.core, operation)?;
-        let tracker = &mut state.tracker;
-        let stamps =
-            (0..tracker.timelines.len()).map(|timeline| match &tracker.timelines[timeline] {
-                // One more operation, so that a new event covers foreign work on the stream too.
-                line if line.in_use && line.origin != StreamOrigin::Adopted => {
-                    tracker.issue(timeline, std::iter::empty())
-                }
-                _ => tracker.latest(timeline),
-            });
-        let stamps = stamps.collect();
-        self.core.await_stamps(operation, state, stamps)?;
-        self.core.release(operation)?;
-        self.core.end_wait(operation)
+        let mut markers = Vec::new();
+        for timeline in Timeline::all_live(self.core.raw) {
+            let mut turn = timeline.take_turn();
+            // One more operation, so that its marker also covers work that bypassed this library.
+            let is_ours =
+                timeline.origin != StreamOrigin::Foreign && timeline.leased_at().is_some();
+            let end = if is_ours { turn.issue() } else { timeline.latest() };
+            drop(turn);
+            markers.extend(end.marker(operation, None)?);
+        }
+        markers.into_iter().try_for_each(|marker| marker.synchronize(operation))?;
+        operation.release()?;
+        panics::report_to_device(operation, self.core.raw)
     }
 
     /// Gives the driver back whatever has been dropped and is no longer in use.
     ///
-    /// The driver may wait for the whole device to do that. So nothing is given back while a
-    /// recording is open or a stream waits for a [`Signal`](crate::Signal).
+    /// The driver may wait for the whole device to do that. So nothing is given back while a stream
+    /// of any device waits for a [`Signal`](crate::Signal), and only graphs while a recording is open.
+    ///
+    /// # Errors
+    /// `InvalidState` in a recording.
     pub fn trim(&self) -> Result<()> {
-        self.core.release(self.core.begin_wait("trim")?)
+        self.core.begin_wait("trim")?.release()
+    }
+
+    /// Lets this device reach the memory of `other` directly, and says whether it now can.
+    ///
+    /// The first copy between the two does this by itself. It does not cover memory from
+    /// [`Stream::alloc`](crate::Stream::alloc) or [`alloc_compressible`](Self::alloc_compressible),
+    /// which only a copy can reach from another device.
+    ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
+    pub fn enable_peer_access(&self, other: &Self) -> Result<bool> {
+        let operation = self.core.raw.begin("enable_peer_access")?;
+        if self.info().platform() != other.info().platform() {
+            return Ok(false);
+        }
+        let index = other.info().index();
+        Ok(index == self.info().index() || operation.call(|backend| backend.enable_peer(index))?)
     }
 }
 

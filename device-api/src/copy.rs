@@ -2,16 +2,17 @@
 
 use crate::contract::{Failure, Placement, Transfer};
 use crate::raw::Operation;
-use crate::tracking::{Access, Use, Work};
+use crate::tracking::{Access, Core, Use, Work};
 use crate::{Buffer, ErrorKind, MemoryKind, Result, Stream, View, ViewMut};
 use bytemuck::Pod;
 use std::collections::VecDeque;
 use std::panic::Location;
 use std::ptr;
 
-/// The most that one pinned buffer carries between a slice and the device.
+/// The size of a stage, which is a pinned buffer that carries part of a slice to or from the device.
 ///
-/// A driver's own copy of pageable memory may block, or return before the device has the data.
+/// We stage copies ourselves, because a driver's copy of pageable memory may block, or may return
+/// before the device has the data.
 const STAGE_BYTES: usize = 4 << 20;
 
 /// The shape of a two-dimensional copy, in elements.
@@ -35,8 +36,10 @@ fn check_lengths(operation: Operation, source: usize, destination: usize) -> Res
         .invalid(format!("the source has {source} elements and the destination {destination}")))
 }
 
+/// The number of elements in one stage.
 fn stage_len<T>() -> usize {
-    (STAGE_BYTES / size_of::<T>().max(1)).max(1)
+    // Elements without a size need no memory, so one stage takes any number of them.
+    STAGE_BYTES.checked_div(size_of::<T>()).unwrap_or(usize::MAX).max(1)
 }
 
 impl Stream {
@@ -44,6 +47,18 @@ impl Stream {
     ///
     /// They may be on other devices of the same platform, except in a recording. Such a copy is
     /// direct where the devices have peer access, and goes through the host elsewhere.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// let (x, mut y) = (stream.upload(&[1, 2])?, stream.upload(&[0, 0, 9])?);
+    /// stream.copy(&x, y.slice_mut(..2)?)?;
+    /// assert_eq!(stream.download(&y)?, [1, 2, 9]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if the lengths differ or a buffer is of another platform, and `InvalidState`
+    /// if one is guarded or lent.
     pub fn copy<'a, T: Pod>(
         &self,
         source: impl Into<View<'a, T>>,
@@ -53,6 +68,18 @@ impl Stream {
     }
 
     /// Enqueues a copy of a rectangle, whose first elements are those of `source` and `destination`.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// let (grid, mut column) = (stream.upload(&[1, 2, 3, 4, 5, 6])?, stream.alloc(2)?);
+    /// let rows = anydevice::Rows { width: 1, height: 2, source_pitch: 3, destination_pitch: 1 };
+    /// stream.copy_2d(&grid, &mut column, rows)?;
+    /// assert_eq!(stream.download(&column)?, [1, 4]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if the rows do not fit either side, and the errors of [`copy`](Self::copy).
     pub fn copy_2d<'a, T: Pod>(
         &self,
         source: impl Into<View<'a, T>>,
@@ -63,6 +90,16 @@ impl Stream {
     }
 
     /// Allocates a device buffer and enqueues a copy of `values` to it.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// let x = stream.upload(&[1.5, 2.5])?;
+    /// assert_eq!(stream.download(&x)?, [1.5, 2.5]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `OutOfMemory` if there is no room, and `InvalidState` in a recording.
     #[track_caller]
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
         let operation = self.begin_live("upload", "a copy from a slice")?;
@@ -76,6 +113,9 @@ impl Stream {
     /// Enqueues a copy of `values`. It is done with the slice when it returns.
     ///
     /// It waits for the stream only while more than 256 MiB of such copies are in flight.
+    ///
+    /// # Errors
+    /// The errors of [`copy`](Self::copy), and `InvalidState` in a recording.
     pub fn copy_from_slice<'a, T: Pod>(
         &self,
         values: &[T],
@@ -85,7 +125,12 @@ impl Stream {
         self.stage_in(operation, values, destination.into())
     }
 
-    /// Copies `source` to a new vector, and waits for it.
+    /// Copies `source` to a new vector, and waits for it. [`upload`](Self::upload) has an example.
+    ///
+    /// # Errors
+    /// `HostFunction` if a host function panicked on the way to these contents, `OutOfMemory` if
+    /// the vector does not fit, and `InvalidState` in a recording or if the buffer is guarded or
+    /// lent.
     pub fn download<'a, T: Pod>(&self, source: impl Into<View<'a, T>>) -> Result<Vec<T>> {
         let source = source.into();
         let mut values = Vec::new();
@@ -98,6 +143,9 @@ impl Stream {
     }
 
     /// Copies `source` to `values`, and waits for it.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the lengths differ, and the errors of [`download`](Self::download).
     pub fn copy_to_slice<'a, T: Pod>(
         &self,
         source: impl Into<View<'a, T>>,
@@ -134,7 +182,8 @@ impl Stream {
         Ok(())
     }
 
-    /// Hands `source` to `deliver` in parts, each with its first index, while the next is on its way.
+    /// Calls `deliver` with each part of `source` and the index of its first element. The next part
+    /// is copied meanwhile.
     fn stage_out<T: Pod>(
         &self,
         name: &'static str,
@@ -153,7 +202,7 @@ impl Stream {
                 in_flight.push_back((start, stage));
             }
             let Some((start, stage)) = in_flight.pop_front() else { return Ok(()) };
-            deliver(start, &stage.read_during(operation)?);
+            deliver(start, &stage.read_copy_of(operation, source.resource)?);
         }
     }
 
@@ -190,17 +239,32 @@ impl Stream {
             destination,
             ..transfer
         });
-        if self.0.recording.is_none() && !cores.iter().all(|&core| ptr::eq(core, self.core())) {
-            return self.copy_across(operation, &uses, &transfer, on_host.is_some());
-        }
+        let spans_devices = self.0.recording.is_none() && self.prepare_peers(operation, cores)?;
+        let work = Work { spans_devices, ..Work::command(&uses) };
         if on_host.is_some() {
-            // SAFETY: `plan` has checked the bounds, and the stamps keep and order the memory.
-            return self.call_host(operation, &uses, move || unsafe { transfer.run_on_host() });
+            // SAFETY: `plan` has checked the bounds, and both sides are uses of this operation.
+            return self.call_host(operation, work, move || unsafe { transfer.run_on_host() });
         }
-        // SAFETY: as above.
-        self.submit(operation, Work::on(&uses), |_, stream| unsafe {
-            operation.copy(stream, &transfer)
+        // SAFETY: `plan` has checked the bounds, and both sides are uses of this operation.
+        self.submit(operation, work, |turn| unsafe {
+            operation.copy_between(turn.stream(), &transfer, cores.map(|core| core.raw))
         })
+    }
+
+    /// Prepares a copy whose sides belong to `cores`, and returns whether any is another device.
+    fn prepare_peers(&self, operation: Operation, cores: [&Core; 2]) -> Result<bool> {
+        let others = cores.into_iter().filter(|&core| !ptr::eq(core, self.core()));
+        for other in others.clone() {
+            if other.info.platform() != self.core().info.platform() {
+                return Err(operation.invalid(format!(
+                    "a buffer belongs to {:?}; between platforms, download it and upload it",
+                    other.raw
+                )));
+            }
+            other.raw.begin("copy")?;
+            operation.try_peer_access(other.raw)?;
+        }
+        Ok(others.count() > 0)
     }
 }
 
@@ -234,6 +298,7 @@ fn plan<T: Pod>(
     if from < to + written && to < from + read {
         return Err(operation.invalid("the source and the destination overlap"));
     }
-    let width = width * size_of::<T>();
+    // Rows without bytes must not be visited, since there can be any number of them.
+    let (width, height) = (width * size_of::<T>(), if size_of::<T>() == 0 { 0 } else { height });
     Ok(Transfer { source: from, source_pitch, destination: to, destination_pitch, width, height })
 }

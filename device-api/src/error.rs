@@ -36,6 +36,17 @@ pub enum ErrorKind {
 }
 
 /// A failure, with the operation and the device that it happened on.
+///
+/// # Errors of any call
+/// Each method lists the errors that are particular to it. Any call can also return these kinds:
+///
+/// | Kind | When |
+/// | --- | --- |
+/// | `Fault` | a kernel has failed on this device |
+/// | `InvalidState` | the caller is a host function |
+/// | `Forked` | the caller is a forked child |
+/// | `Exiting` | the process is ending |
+/// | `Driver` | the vendor's driver has failed |
 #[derive(Clone, thiserror::Error)]
 #[error("{0}")]
 #[non_exhaustive]

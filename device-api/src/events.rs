@@ -1,11 +1,12 @@
 //! Points in a stream, to wait for and to time.
 
 use crate::raw::Operation;
-use crate::tracking::{Core, Marker, Recording, Stamp, Work};
+use crate::raw::progress::Marker;
+use crate::tracking::{Core, Recording, Work, panics};
 use crate::{Result, Stream};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, ptr};
+use std::{fmt, ptr, slice};
 
 /// A point in a stream, which is reached when the work before it has finished.
 ///
@@ -14,58 +15,63 @@ use std::{fmt, ptr};
 pub struct Event {
     core: &'static Core,
     pub(crate) marker: Arc<Marker>,
-    stamp: Stamp,
     recording: Option<Arc<Recording>>,
-    timed: bool,
+    is_timed: bool,
 }
 
 impl Stream {
     /// An event after all that has been enqueued.
+    ///
+    /// ```
+    /// let device = anydevice::open()?;
+    /// let (first, second) = (device.stream()?, device.stream()?);
+    /// let point = first.event()?;
+    /// second.wait(&point)?;
+    /// second.synchronize()?;
+    /// assert!(point.is_done()?);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidState` if this stream is from outside the current recording, or from one that has ended.
     pub fn event(&self) -> Result<Event> {
         self.mark(self.begin("event")?, false)
     }
 
     /// An event that also notes the time, for [`Event::since`].
+    ///
+    /// # Errors
+    /// `InvalidState` in a recording.
     pub fn timed_event(&self) -> Result<Event> {
-        let operation = self.begin_live("timed_event", "a timed event")?;
-        self.core().lock().take_in_dropped(self.core(), operation);
-        self.mark(operation, true)
+        self.mark(self.begin_live("timed_event", "a timed event")?, true)
     }
 
-    fn mark(&self, operation: Operation, timed: bool) -> Result<Event> {
-        let (core, timeline) = (self.core(), self.0.timeline);
-        let (marker, stamp) = self.submit(operation, Work::on(&[]), |tracker, _| {
-            Ok((
-                tracker.timelines[timeline].mark(core, operation, timed)?,
-                tracker.latest(timeline),
-            ))
-        })?;
-        Ok(Event { core, marker, stamp, recording: self.0.recording.clone(), timed })
+    pub(crate) fn mark(&self, operation: Operation, is_timed: bool) -> Result<Event> {
+        let marker =
+            self.submit(operation, Work::empty(), |turn| turn.mark(operation, is_timed))?;
+        Ok(Event { core: self.core(), marker, recording: self.0.recording.clone(), is_timed })
     }
 
     /// Holds this stream's later work until `event` is reached.
     ///
-    /// The event may be of another device of the same platform. In a recording, it has to be one of
-    /// that recording's.
+    /// The event may be of another device of the same platform.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the event is of another platform. `InvalidState` if only one of the two
+    /// belongs to a recording, or they belong to different ones.
     pub fn wait(&self, event: &Event) -> Result<()> {
-        let operation = self.begin("wait")?;
+        self.wait_during(self.begin("wait")?, event)
+    }
+
+    pub(crate) fn wait_during(&self, operation: Operation, event: &Event) -> Result<()> {
         if self.0.recording.as_ref().map(Arc::as_ptr) != event.recording.as_ref().map(Arc::as_ptr) {
             return Err(operation.refused("an event cannot cross the edge of a recording"));
         }
         if self.core().info.platform() != event.core.info.platform() {
             return Err(operation.invalid(format!("the event belongs to {:?}", event.core.raw)));
         }
-        self.submit(operation, Work::on(&[]), |tracker, stream| {
-            if ptr::eq(self.core(), event.core) {
-                return tracker.timelines[self.0.timeline].wait(
-                    operation,
-                    &event.marker,
-                    event.stamp,
-                );
-            }
-            // SAFETY: both handles are alive, and of one platform.
-            operation.call(|backend| unsafe { backend.wait_event(stream, event.marker.handle) })
-        })
+        let markers = slice::from_ref(&event.marker);
+        self.submit(operation, Work::empty(), |turn| turn.wait_for(operation, markers))
     }
 }
 
@@ -80,22 +86,28 @@ impl Event {
     }
 
     /// Waits until it is reached.
+    ///
+    /// # Errors
+    /// `HostFunction` if a host function before the event has panicked. `InvalidState` in a
+    /// recording, and for a recorded event.
     pub fn synchronize(&self) -> Result<()> {
         let operation = self.core.begin_wait("synchronize")?;
         self.check_live(operation)?;
         self.marker.synchronize(operation)?;
-        self.core.advance(self.stamp);
-        self.core.end_wait(operation)
+        panics::report_to_stream(operation, self.marker.stamp)
     }
 
-    /// Whether it has been reached.
+    /// Whether it has been reached. This does not wait.
+    ///
+    /// # Errors
+    /// `HostFunction` if a host function before the event has panicked, and `InvalidState` for a
+    /// recorded event.
     pub fn is_done(&self) -> Result<bool> {
         let operation = self.core.raw.begin("is_done")?;
         self.check_live(operation)?;
-        let is_done = self.marker.is_reached(operation)?;
+        let is_done = self.marker.stamp.is_finished() || self.marker.is_reached(operation)?;
         if is_done {
-            self.core.advance(self.stamp);
-            self.core.end_wait(operation)?;
+            panics::report_to_stream(operation, self.marker.stamp)?;
         }
         Ok(is_done)
     }
@@ -103,21 +115,35 @@ impl Event {
     /// Waits for both timed events, and gives the device's time from `start` to this one.
     ///
     /// The time is zero if this one came first.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let stream = anydevice::open()?.stream()?;
+    /// let mut x = stream.alloc::<f64>(1 << 16)?;
+    /// let start = stream.timed_event()?;
+    /// stream.fill(&mut x, 1.0)?;
+    /// println!("the fill took {:?}", stream.timed_event()?.since(&start)?);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` unless both events come from [`Stream::timed_event`] on one device, and the
+    /// errors of [`synchronize`](Self::synchronize).
     pub fn since(&self, start: &Self) -> Result<Duration> {
         let operation = self.core.raw.begin("since")?;
-        if !(self.timed && start.timed && ptr::eq(self.core, start.core)) {
+        if !(self.is_timed && start.is_timed && ptr::eq(self.core, start.core)) {
             return Err(operation.invalid("both events must come from timed_event, on one device"));
         }
         start.synchronize()?;
         self.synchronize()?;
-        // SAFETY: both events are alive, timed and reached.
-        operation
-            .call(|backend| unsafe { backend.elapsed(start.marker.handle, self.marker.handle) })
+        // SAFETY: the markers own both events, which are timed and have been reached.
+        operation.call(|backend| unsafe { backend.elapsed(start.marker.event, self.marker.event) })
     }
 }
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "event of stream {} of {:?}", self.stamp.timeline, self.core.raw)
+        write!(f, "event of stream {} of {:?}", self.marker.stamp.timeline.id, self.core.raw)
     }
 }

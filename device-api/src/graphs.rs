@@ -3,7 +3,10 @@
 use crate::contract::GraphHandle;
 use crate::process::Role;
 use crate::raw::Operation;
-use crate::tracking::{Access, Gate, Recording, Remains, Resource, Use, Work};
+use crate::raw::host_waits::Condition;
+use crate::raw::progress::Effects;
+use crate::tracking::panics::Calls;
+use crate::tracking::{Access, Backing, Contents, Recording, Resource, Slots, Use, Work};
 use crate::{Device, MemoryKind, Result, Stream};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
@@ -19,10 +22,19 @@ pub struct Graph(Arc<Inner>);
 struct Inner {
     handle: GraphHandle,
     reads: Vec<Arc<Resource>>,
-    /// The graph itself is the first, so its replays never overlap.
+    /// The first is the graph itself, so that its replays never overlap.
     writes: Vec<Arc<Resource>>,
-    gates: Vec<Gate>,
-    calls_host: bool,
+    /// The slots of both.
+    slots: Slots,
+    conditions: Vec<Condition>,
+    host_functions: Vec<Arc<Calls>>,
+}
+
+fn uses<'a>(reads: &'a [Arc<Resource>], writes: &'a [Arc<Resource>]) -> [Use<'a>; 2] {
+    [
+        Use { resources: reads, access: Access::Read },
+        Use { resources: writes, access: Access::Write },
+    ]
 }
 
 impl Device {
@@ -34,46 +46,68 @@ impl Device {
     /// `body` cannot wait for the device, copy to or from a slice, use a stream or an event from
     /// outside, replay or record again. If it fails or panics, the recording is discarded and the
     /// device still works.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let device = anydevice::open()?;
+    /// let stream = device.stream()?;
+    /// let mut x = stream.upload(&[1, 2])?;
+    /// let double = device.record(|stream| stream.scale(&mut x, 2))?;
+    /// stream.replay(&double)?;
+    /// stream.replay(&double)?;
+    /// assert_eq!(stream.download(&x)?, [4, 8]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The error of `body`, or `InvalidState` inside another recording.
     pub fn record(&self, body: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let operation = self.core.raw.begin("record")?;
         if Role::current() == Role::Recorder {
             return Err(operation.refused("recordings cannot be nested"));
         }
-        self.core.tidy(operation)?;
-        let (recording, handle) = Recording::begin(self.core, operation)?;
-        let stream = Stream::new(self.core, Recording::ORIGIN, handle, Some(recording.clone()));
+        let (recording, first) = Recording::begin(self.core, operation)?;
+        let stream = Stream::recorded(self.core, recording.clone(), first, false);
         let outcome =
-            panic::catch_unwind(AssertUnwindSafe(|| Role::Recorder.play(|| body(&stream))));
+            panic::catch_unwind(AssertUnwindSafe(|| Role::Recorder.run(|| body(&stream))));
         let graph = self.finish(operation, &recording);
         outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(graph)
     }
 
     fn finish(&self, operation: Operation, recording: &Recording) -> Result<Graph> {
-        crate::raw::check_caller().map_err(|failure| operation.error(failure))?;
-        let (handle, contents) = recording.finish(operation)?;
-        let calls_host = !contents.tasks.is_empty();
-        let itself = self.core.track(MemoryKind::Device, Remains::Graph(handle, contents.tasks));
+        operation.check_caller()?;
+        let (handle, owned, contents) = recording.finish(operation)?;
+        let Contents { resources, conditions, host_functions } = contents;
+        let itself = self.core.track(MemoryKind::Device, Backing::Owned(owned), None);
         let (mut reads, mut writes) = (Vec::new(), vec![itself]);
-        for (resource, access) in contents.resources {
+        for (resource, access) in resources {
             if access == Access::Read { &mut reads } else { &mut writes }.push(resource);
         }
-        Ok(Graph(Arc::new(Inner { handle, reads, writes, gates: contents.gates, calls_host })))
+        let slots = Use::slots(&uses(&reads, &writes)).collect();
+        let conditions = conditions.into_values().collect();
+        Ok(Graph(Arc::new(Inner { handle, reads, writes, slots, conditions, host_functions })))
     }
 }
 
 impl Stream {
     /// Enqueues a graph's work. It is ordered like one kernel that uses all of the graph's buffers.
+    /// [`Device::record`] has an example.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the graph belongs to another device. `InvalidState` in a recording, or if
+    /// one of its buffers is guarded or lent.
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let operation = self.begin_live("replay", "a replay")?;
-        let Inner { handle, reads, writes, gates, calls_host } = &*graph.0;
-        let uses = [
-            Use { resources: reads, access: Access::Read },
-            Use { resources: writes, access: Access::Write },
-        ];
-        let work = Work { uses: &uses, gates, calls_host: *calls_host, graph: Some(&writes[0]) };
-        self.submit(operation, work, |_, stream| {
-            // SAFETY: the graph and all that it uses are stamped with this replay.
-            operation.call(|backend| unsafe { backend.launch_graph(*handle, stream) })
+        let Inner { handle, reads, writes, slots, conditions, host_functions } = &*graph.0;
+        let effects =
+            Effects { conditions, calls_host: !host_functions.is_empty(), ..Effects::COMMAND };
+        let uses = uses(reads, writes);
+        self.submit(operation, Work { graph: Some(slots), ..Work::new(&uses, effects) }, |turn| {
+            Calls::expect(host_functions, turn.timeline.latest(), || {
+                // SAFETY: the graph and all that it uses are among the uses of this replay.
+                operation.call(|backend| unsafe { backend.launch_graph(*handle, turn.stream()) })
+            })
         })
     }
 }

@@ -1,60 +1,43 @@
 //! Closures that run on the host, in a stream's order.
 
 use crate::operands::{Operands, Places};
-use crate::process::Role;
-use crate::raw::Operation;
-use crate::tracking::{Core, Use, Work};
-use crate::{Result, Stream};
-use std::ffi::c_void;
-use std::panic::{self, AssertUnwindSafe};
+use crate::raw::progress::{Effects, Stamp};
+use crate::raw::{HostTask, Operation};
+use crate::tracking::panics::{self, Calls};
+use crate::tracking::{Use, Work};
+use crate::{Result, Stream, unwind};
+use std::slice;
+use std::sync::Arc;
 
-struct Task {
-    core: &'static Core,
-    body: Box<dyn FnMut() + Send>,
+/// A user's closure. Its panics are noted for those who wait, since they must not reach the driver.
+struct Contained<F> {
+    /// It is only taken out to be dropped.
+    function: Option<F>,
+    calls: Arc<Calls>,
+    /// The operation that called it last.
+    stamp: Option<Stamp>,
+    is_recorded: bool,
 }
 
-/// A task that a graph calls at each replay.
-pub(crate) struct RecordedTask(*mut Task);
-
-// SAFETY: the task is `Send`, and this handle gives no access to it but to drop it.
-unsafe impl Send for RecordedTask {}
-// SAFETY: a shared handle gives no access at all.
-unsafe impl Sync for RecordedTask {}
-
-impl Drop for RecordedTask {
-    fn drop(&mut self) {
-        // SAFETY: the pointer comes from a box, and this is dropped after the last replay.
-        drop(unsafe { Box::from_raw(self.0) });
+impl<F: FnMut()> Contained<F> {
+    fn call(&mut self) {
+        self.stamp = self.calls.next().or(self.stamp);
+        let panic = self.function.as_mut().and_then(unwind::catch);
+        if let Some((stamp, message)) = self.stamp.zip(panic) {
+            panics::note(stamp, message);
+        }
     }
 }
 
-/// Runs user code on a driver's thread, where a panic must not unwind.
-fn contain(core: &Core, body: impl FnOnce()) {
-    Role::HostFunction.play(|| {
-        let Err(payload) = panic::catch_unwind(AssertUnwindSafe(body)) else { return };
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        core.host_panic.lock().get_or_insert_with(|| text.to_owned());
-    });
-}
-
-/// # Safety
-/// `task` is a live `Task`, which nothing else uses meanwhile.
-unsafe extern "C" fn run(task: *mut c_void) {
-    // SAFETY: the caller vouches for the task.
-    let task = unsafe { &mut *task.cast::<Task>() };
-    contain(task.core, &mut task.body);
-}
-
-/// # Safety
-/// `task` is a boxed `Task`, which is given up.
-unsafe extern "C" fn run_and_drop(task: *mut c_void) {
-    // SAFETY: the caller gives the box up.
-    let task = unsafe {
-        run(task);
-        Box::from_raw(task.cast::<Task>())
-    };
-    contain(task.core, move || drop(task));
+impl<F> Drop for Contained<F> {
+    fn drop(&mut self) {
+        let Some(message) = unwind::catch(|| drop(self.function.take())) else { return };
+        // A live stream drops the closure as part of its operation. Nobody waits for a graph's drop.
+        match self.stamp.filter(|_| !self.is_recorded) {
+            Some(stamp) => panics::note(stamp, message),
+            None => log::warn!("a host function panicked when it was dropped: {message}"),
+        }
+    }
 }
 
 impl Stream {
@@ -65,7 +48,23 @@ impl Stream {
     /// recording, it happens at each replay.
     ///
     /// `function` may set a [`Signal`](crate::Signal) and drop handles. Any other call of this
-    /// library fails there. If it panics, the next wait for the device returns an error.
+    /// library fails there. If it panics, the next wait for this stream returns an error, and so
+    /// does the next read of each buffer that it was writing.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let device = anydevice::open()?;
+    /// let (stream, mut x) = (device.stream()?, device.alloc_pinned::<u32>(2)?);
+    /// stream.fill(&mut x, 3)?;
+    /// stream.host_fn(&mut x, |x| x[0] += x[1])?;
+    /// assert_eq!(*x.read()?, [6, 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` for device memory, or for a buffer of another device. `InvalidState` if a buffer
+    /// is guarded or lent.
     pub fn host_fn<'a, B: Operands<'a>>(
         &self,
         buffers: B,
@@ -77,33 +76,32 @@ impl Stream {
         if !Use::each(&uses).all(|(resource, _)| resource.is_host_visible()) {
             return Err(operation.invalid("a host function cannot reach device memory"));
         }
-        // SAFETY: the stamps keep the memory and order all other uses around the call. The slices do
-        // not conflict with each other, since the caller could borrow them all at once.
-        self.call_host(operation, &uses, move || function(unsafe { places.slices() }))
+        // SAFETY: the buffers are the uses of this operation, so they stay allocated and no
+        // conflicting work runs during the call. The slices do not conflict with each other, since
+        // the caller could borrow them all at once.
+        let call = move || function(unsafe { places.slices() });
+        self.call_host(operation, Work::new(&uses, Effects::default()), call)
     }
 
+    /// Enqueues `function` as the operation that `work` describes.
     pub(crate) fn call_host(
         &self,
         operation: Operation,
-        uses: &[Use],
-        body: impl FnMut() + Send + 'static,
+        work: Work,
+        function: impl FnMut() + Send + 'static,
     ) -> Result<()> {
-        let task = Box::into_raw(Box::new(Task { core: self.core(), body: Box::new(body) }));
-        let mut unsent = Some(RecordedTask(task));
-        let function = match &self.0.recording {
-            Some(recording) => {
-                // If it comes back, the recording has ended and `submit` will say so.
-                unsent = unsent.and_then(|task| recording.keep(task).err());
-                run
-            }
-            None => run_and_drop,
-        };
-        // An unsent task is dropped on return, where its destructors run under no lock.
-        self.submit(operation, Work { calls_host: true, ..Work::on(uses) }, |_, stream| {
-            // SAFETY: a live stream gets the box. A graph keeps it, and its replays never overlap.
-            unsafe { operation.call(|backend| backend.call_host(stream, function, task.cast())) }?;
-            std::mem::forget(unsent.take());
-            Ok(())
+        let (calls, is_recorded) = (Arc::<Calls>::default(), self.0.recording.is_some());
+        let mut contained =
+            Contained { function: Some(function), calls: calls.clone(), stamp: None, is_recorded };
+        // A task that is never enqueued is dropped on return, when no lock is held any more.
+        let mut task = HostTask::new(operation, &self.0.raw, move || contained.call())?;
+        let effects = Effects { calls_host: true, ..Effects::default() };
+        self.submit(operation, Work { effects, host_function: Some(&calls), ..work }, |turn| {
+            let expected = if is_recorded { &[] } else { slice::from_ref(&calls) };
+            // SAFETY: this is the task's own stream. In a recording, `submit` has found the capture
+            // open, and a graph's replays are ordered after each other.
+            let enqueue = || unsafe { task.enqueue(operation, turn.stream()) };
+            Calls::expect(expected, turn.timeline.latest(), enqueue)
         })
     }
 }

@@ -1,8 +1,8 @@
 //! The device API of `anydevice`, in three layers:
 //!
-//! - [`contract`]: what a back end implements, one call to about one driver call.
-//! - [`raw`]: a back end with errors, accounting and validation, but no tracking.
-//! - The safe handles at this crate's root, which order work and own what it uses.
+//! - [`contract`] is what a back end implements. Each of its calls is about one call of the driver.
+//! - [`raw`] adds errors, validation and deferred frees, and gives the order of all locks.
+//! - The safe handles at this crate's root add the automatic ordering of work between streams.
 //!
 //! This crate is internal to `anydevice` and may change in any release. Whatever is public on a
 //! safe handle is public in `anydevice`, so the other crates' hooks are in [`internals`].
@@ -21,13 +21,14 @@ mod kernels;
 mod memory;
 mod native;
 mod operands;
-mod peers;
 mod process;
 pub mod raw;
 mod signals;
 mod streams;
+mod sync;
 mod tables;
 mod tracking;
+mod unwind;
 
 pub use auxiliary::ProfilerRange;
 pub use control::Device;

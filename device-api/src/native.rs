@@ -3,8 +3,9 @@
 use crate::contract::{EventHandle, StreamHandle};
 use crate::memory::Region;
 use crate::operands::{Operands, Places};
-use crate::tracking::{Claim, Remains, StreamOrigin, Use, Work};
-use crate::{Buffer, Device, Event, MemoryKind, Result, Stream, raw};
+use crate::raw::progress::{Effects, StreamOrigin};
+use crate::tracking::{Backing, Loan, Work};
+use crate::{Buffer, Device, Event, MemoryKind, Result, Stream};
 use bytemuck::Pod;
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
@@ -14,26 +15,30 @@ impl Device {
     ///
     /// Each operation on it also records an event, so it costs a little more than one of ours.
     ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
+    ///
     /// # Safety
     /// The stream stays valid, and out of any capture, until the last clone is dropped.
     pub unsafe fn adopt_stream(&self, native: *mut c_void) -> Result<Stream> {
         let operation = self.core.raw.begin("adopt_stream")?;
-        let handle = StreamHandle::new(native);
-        let mut state = self.core.lock();
-        state.collect(self.core, operation)?;
-        let timeline = state.add_timeline(handle, StreamOrigin::Adopted);
-        Ok(Stream::new(self.core, timeline, handle, None))
+        let lease =
+            operation.lease_stream(StreamOrigin::Foreign, Some(StreamHandle::new(native)))?;
+        Ok(Stream::live(self.core, lease))
     }
 
     /// Wraps device memory that something else allocated, and will free.
+    ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
     ///
     /// # Safety
     /// `pointer` is aligned and valid on this device for `len` elements. Until the buffer and every
     /// graph that uses it are dropped and their work has finished, the memory stays valid and
     /// nothing else uses it except through [`Stream::lend`].
     pub unsafe fn adopt_buffer<T: Pod>(&self, pointer: *mut T, len: usize) -> Result<Buffer<T>> {
-        self.core.tidy(self.core.raw.begin("adopt_buffer")?)?;
-        let resource = self.core.track(MemoryKind::Device, Remains::Nothing);
+        self.core.raw.begin("adopt_buffer")?;
+        let resource = self.core.track(MemoryKind::Device, Backing::None, None);
         Ok(Buffer::new(resource, Region { address: pointer as usize, host: None, len }))
     }
 }
@@ -41,7 +46,7 @@ impl Device {
 impl Stream {
     /// Its `hipStream_t` or `cudaStream_t`, which is valid while this stream lives.
     pub fn native(&self) -> *mut c_void {
-        self.0.handle.get()
+        self.handle().get()
     }
 
     /// Lends `buffers` to foreign code, such as BLAS, MPI or a kernel that nvcc built.
@@ -50,6 +55,29 @@ impl Stream {
     /// stream and a device pointer for each. What it enqueues is ordered like a kernel that writes
     /// the mutable ones and reads the others. To use them from the host, as GPU-aware MPI does, it
     /// first calls [`synchronize`](Self::synchronize).
+    ///
+    /// Until `body` returns, conflicting work on the buffers is refused, for example through a table.
+    /// Only `body` itself may enqueue such work, and only on this stream.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let device = anydevice::open()?;
+    /// let stream = device.stream()?;
+    /// let mut x = stream.upload(&[1.0, 2.0])?;
+    /// // SAFETY: the two elements are only used by work that is enqueued on the lent stream.
+    /// unsafe {
+    ///     stream.lend(&mut x, |native, pointer| {
+    ///         // This stands for a call of another library.
+    ///         device.adopt_stream(native)?.scale(&mut device.adopt_buffer(pointer, 2)?, 3.0)
+    ///     })??;
+    /// }
+    /// assert_eq!(stream.download(&x)?, [3.0, 6.0]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` for a buffer of another device, and `InvalidState` if one is guarded or lent.
     ///
     /// # Safety
     /// The pointers are used only within their lengths, as declared, and only by work that has
@@ -62,31 +90,35 @@ impl Stream {
         let operation = self.begin("lend")?;
         let mut uses = Vec::new();
         let pointers = buffers.declare(&mut uses).pointers();
-        // `body` may block, so it cannot hold the lock. Claims keep other work away in its place.
-        let is_live = self.0.recording.is_none();
-        let _claims: Vec<_> = self.submit(operation, Work::on(&uses), |_, _| {
-            let claimed = Use::each(&uses).filter(|_| is_live);
-            Ok(claimed.map(|(resource, access)| Claim::new(resource, access)).collect())
-        })?;
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| body(self.native(), pointers)));
-        let stamped = match raw::check_caller() {
-            Err(failure) => Err(operation.error(failure)),
-            Ok(()) if is_live => self.core().stamp_claimed(operation, self.0.timeline, &uses),
-            Ok(()) => self.submit(operation, Work::on(&uses), |_, _| Ok(())),
-        };
-        let value = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
-        stamped.map(|()| value)
+        // `body` may block, so it runs under no lock. The loan keeps other work away instead.
+        let (timeline, loan) = (self.0.timeline, Loan::new(self.0.timeline, &uses));
+        let work = Work { loan: Some(loan), ..Work::new(&uses, Effects::default()) };
+        let run = || panic::catch_unwind(AssertUnwindSafe(|| body(self.native(), pointers)));
+        self.check_may_enqueue(operation)?;
+        let outcome = self.submit(operation, work, |_| Ok(())).map(|()| run());
+        // A submission that fails may still have begun the loan.
+        let ended = operation.check_caller().and_then(|()| match &self.0.recording {
+            Some(recording) => recording.end_loan(operation, timeline, loan, &uses),
+            None => self.core().end_loan(operation, timeline, loan, &uses),
+        });
+        let value = outcome?.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        ended.map(|()| value)
     }
 
     /// Holds this stream's later work until a `hipEvent_t` or `cudaEvent_t` is reached.
+    ///
+    /// # Errors
+    /// `InvalidState` in a recording.
     ///
     /// # Safety
     /// `event` is a valid event of this platform.
     pub unsafe fn wait_native(&self, event: *mut c_void) -> Result<()> {
         let operation = self.begin_live("wait_native", "an outside event")?;
-        self.submit(operation, Work::on(&[]), |_, stream| {
-            // SAFETY: the caller vouches for the event.
-            operation.call(|backend| unsafe { backend.wait_event(stream, EventHandle::new(event)) })
+        let effects = Effects { awaits_foreign_event: true, ..Effects::default() };
+        self.submit(operation, Work::new(&[], effects), |turn| {
+            let (stream, event) = (turn.stream(), EventHandle::new(event));
+            // SAFETY: the caller guarantees the event, and the turn keeps the stream valid.
+            operation.call(|backend| unsafe { backend.wait_event(stream, event) })
         })
     }
 }
@@ -94,6 +126,6 @@ impl Stream {
 impl Event {
     /// Its `hipEvent_t` or `cudaEvent_t`, to wait for or query while this event lives.
     pub fn native(&self) -> *mut c_void {
-        self.marker.handle.get()
+        self.marker.event.get()
     }
 }

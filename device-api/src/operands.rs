@@ -9,10 +9,10 @@ use std::ptr::NonNull;
 
 /// A buffer, a view, or a tuple of them. Mutable ones are written, and the others only read.
 pub trait Operands<'a> {
-    /// Where they are, without the borrows.
+    /// Their addresses, which borrow nothing.
     type Places: Places;
 
-    /// Adds them to `uses`.
+    /// Adds them to `uses`, and returns their addresses.
     fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places;
 }
 
@@ -23,13 +23,13 @@ pub trait Places: Copy + Send + 'static {
     /// The same shape, with a device pointer for each.
     type Pointers;
 
-    /// The slices.
+    /// The elements as the host sees them.
     ///
     /// # Safety
     /// The host can reach each, and nothing else uses them in a conflicting way during `'s`.
     unsafe fn slices<'s>(self) -> Self::Slices<'s>;
 
-    /// The pointers.
+    /// The addresses as the device sees them.
     fn pointers(self) -> Self::Pointers;
 }
 
@@ -49,7 +49,8 @@ impl<T: Pod> Places for Place<T, false> {
     type Pointers = *const T;
 
     unsafe fn slices<'s>(self) -> &'s [T] {
-        // SAFETY: the caller vouches for access, and any bytes are a valid `Pod`.
+        // SAFETY: the caller guarantees that the host can reach the elements and that nothing else
+        // conflicts. Any bytes are a valid `Pod`.
         unsafe { &*self.on_host() }
     }
 
@@ -63,7 +64,8 @@ impl<T: Pod> Places for Place<T, true> {
     type Pointers = *mut T;
 
     unsafe fn slices<'s>(self) -> &'s mut [T] {
-        // SAFETY: the caller vouches for access, and any bytes are a valid `Pod`.
+        // SAFETY: the caller guarantees that the host can reach the elements and that nothing else
+        // conflicts. Any bytes are a valid `Pod`.
         unsafe { &mut *self.on_host() }
     }
 
@@ -125,7 +127,7 @@ macro_rules! tuple {
 
             unsafe fn slices<'s>(self) -> Self::Slices<'s> {
                 let ($($p,)*) = self;
-                // SAFETY: the caller vouches for each.
+                // SAFETY: the caller's guarantee for the tuple covers each of its places.
                 ($(unsafe { $p.slices() },)*)
             }
 

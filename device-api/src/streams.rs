@@ -1,13 +1,14 @@
 //! Queues of work.
 
 use crate::contract::StreamHandle;
-use crate::process::Role;
-use crate::raw::Operation;
-use crate::tracking::{Core, Recording, Remains, StreamOrigin, Tracker, Work};
-use crate::{Buffer, Device, Result};
-use parking_lot::Mutex;
+use crate::process::{self, Role};
+use crate::raw::progress::{StreamOrigin, Timeline, Turn};
+use crate::raw::{Operation, StreamLease, StreamRef};
+use crate::sync::Backoff;
+use crate::tracking::{Branch, Core, Recording, Work, panics};
+use crate::{Device, Result};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 /// A hint of whose kernels go first when several streams have work ready.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,67 +31,72 @@ pub struct Stream(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     pub device: Device,
-    pub handle: StreamHandle,
-    /// In the recording's tracker if there is one, and otherwise in the device's.
-    pub timeline: usize,
+    pub raw: StreamRef,
+    pub timeline: &'static Timeline,
     pub recording: Option<Arc<Recording>>,
-    /// The algorithms' working memory.
-    pub scratch: OnceLock<Buffer<u8>>,
-    /// Streams that stand for this one on other devices.
-    pub proxies: Mutex<Vec<Stream>>,
+    /// Whether it is a fork in a recording.
+    is_recorded_fork: bool,
 }
 
 impl Drop for Inner {
     fn drop(&mut self) {
-        if self.recording.is_none() {
-            self.device.core.bury(None, Remains::Timeline(self.timeline));
+        if let Some(recording) = self.recording.as_ref().filter(|_| self.is_recorded_fork)
+            && !process::is_forked()
+        {
+            recording.drop_fork(Branch { timeline: self.timeline, stream: self.raw.handle() });
         }
     }
 }
 
 impl Device {
     /// Creates a stream.
+    ///
+    /// Dropped streams are reused. If more than 64 of them still have work, this waits for one.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// assert!(stream.is_done()?);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
     pub fn stream(&self) -> Result<Stream> {
         self.stream_with_priority(Priority::Normal)
     }
 
     /// Creates a stream with a priority, which is a hint.
+    ///
+    /// # Errors
+    /// Only the [errors that any call can return](crate::Error#errors-of-any-call).
     pub fn stream_with_priority(&self, priority: Priority) -> Result<Stream> {
-        let operation = self.core.raw.begin("stream")?;
-        let origin = StreamOrigin::Own(priority);
-        let mut state = self.core.lock();
-        state.collect(self.core, operation)?;
-        if let Some(timeline) = state.take_idle_timeline(origin) {
-            let handle = state.tracker.timelines[timeline].stream;
-            return Ok(Stream::new(self.core, timeline, handle, None));
-        }
-        drop(state);
-        let level = match priority {
-            Priority::Low => Some(0.0),
-            Priority::Normal => None,
-            Priority::High => Some(1.0),
-        };
-        let handle = operation.call(|backend| backend.create_stream(level))?;
-        let timeline = self.core.lock().add_timeline(handle, origin);
-        Ok(Stream::new(self.core, timeline, handle, None))
+        let lease =
+            self.core.raw.begin("stream")?.lease_stream(StreamOrigin::Own(priority), None)?;
+        Ok(Stream::live(self.core, lease))
     }
 }
 
 impl Stream {
-    pub(crate) fn new(
+    pub(crate) fn live(core: &'static Core, lease: StreamLease) -> Self {
+        let (device, timeline) = (Device { core }, lease.timeline);
+        let raw = StreamRef::Live(Arc::new(lease));
+        Self(Arc::new(Inner { device, raw, timeline, recording: None, is_recorded_fork: false }))
+    }
+
+    pub(crate) fn recorded(
         core: &'static Core,
-        timeline: usize,
-        handle: StreamHandle,
-        recording: Option<Arc<Recording>>,
+        recording: Arc<Recording>,
+        Branch { timeline, stream }: Branch,
+        is_recorded_fork: bool,
     ) -> Self {
-        let (scratch, proxies) = Default::default();
+        let (device, raw) =
+            (Device { core }, StreamRef::Captured(recording.capture.clone(), stream));
         Self(Arc::new(Inner {
-            device: Device { core },
-            handle,
+            device,
+            raw,
             timeline,
-            recording,
-            scratch,
-            proxies,
+            recording: Some(recording),
+            is_recorded_fork,
         }))
     }
 
@@ -99,13 +105,20 @@ impl Stream {
         self.0.device.core
     }
 
+    /// The vendor's stream.
     #[inline]
-    pub(crate) fn begin(&self, name: &'static str) -> Result<Operation<'static>> {
+    pub(crate) fn handle(&self) -> StreamHandle {
+        self.0.raw.handle()
+    }
+
+    #[inline]
+    pub(crate) fn begin(&self, name: &'static str) -> Result<Operation> {
         self.core().raw.begin(name)
     }
 
-    /// Starts an operation that cannot be recorded, for the reason that `what` names.
-    pub(crate) fn begin_live(&self, name: &'static str, what: &str) -> Result<Operation<'static>> {
+    /// Starts an operation that cannot be recorded. `what` names it in the error.
+    #[inline]
+    pub(crate) fn begin_live(&self, name: &'static str, what: &str) -> Result<Operation> {
         let operation = self.begin(name)?;
         match self.0.recording {
             Some(_) => Err(operation.refused(format!("{what} cannot be recorded"))),
@@ -113,20 +126,32 @@ impl Stream {
         }
     }
 
-    /// Orders `work`, and has `enqueue` issue it under the lock.
+    /// Fails if a recording's closure is using a stream from outside the recording.
+    #[inline]
+    pub(crate) fn check_may_enqueue(&self, operation: Operation) -> Result<()> {
+        if self.0.recording.is_none() && Role::current() == Role::Recorder {
+            return Err(operation.refused(
+                "this work would run at once, unrecorded; use the stream that `record` gives",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Orders `work`, and calls `enqueue` with the stream's turn to give it to the driver.
+    ///
+    /// When `enqueue` is called, the work has been stamped on all that it uses. So those resources
+    /// stay allocated until it has finished, and all conflicting work is ordered before or after it.
     #[inline]
     pub(crate) fn submit<R>(
         &self,
         operation: Operation,
         work: Work,
-        enqueue: impl FnOnce(&mut Tracker, StreamHandle) -> Result<R>,
+        enqueue: impl FnOnce(&mut Turn) -> Result<R>,
     ) -> Result<R> {
+        self.check_may_enqueue(operation)?;
         match &self.0.recording {
-            None if Role::current() == Role::Recorder => Err(operation.refused(
-                "this work would run at once, unrecorded; use the stream that `record` gives",
-            )),
-            None => self.core().submit(operation, self.0.timeline, work, enqueue),
-            Some(recording) => recording.submit(operation, self.0.timeline, work, enqueue),
+            None => self.core().submit(operation, self.0.timeline, &work, enqueue),
+            Some(recording) => recording.submit(operation, self.0.timeline, &work, enqueue),
         }
     }
 
@@ -136,44 +161,84 @@ impl Stream {
     }
 
     /// Waits for all the work that has been enqueued.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let stream = anydevice::open()?.stream()?;
+    /// stream.fill(&mut stream.alloc::<f32>(1000)?, 1.0)?;
+    /// stream.synchronize()?;
+    /// assert!(stream.is_done()?);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `HostFunction` if a host function of this stream, or one that it waited for, has panicked.
+    /// `InvalidState` in a recording.
     pub fn synchronize(&self) -> Result<()> {
         self.begin_live("synchronize", "a wait for the device")?;
         let operation = self.core().begin_wait("synchronize")?;
-        let latest = self.core().lock().tracker.latest(self.0.timeline);
-        // SAFETY: the stream lives as long as this handle.
-        operation.call(|backend| unsafe { backend.synchronize_stream(self.0.handle) })?;
-        self.core().advance(latest);
-        self.core().end_wait(operation)
+        let latest = self.0.timeline.last_enqueued();
+        // SAFETY: this handle's lease keeps the stream valid.
+        operation.call(|backend| unsafe { backend.synchronize_stream(self.handle()) })?;
+        self.0.timeline.advance(latest.sequence);
+        panics::report_to_stream(operation, latest)
     }
 
-    /// Whether all the work that has been enqueued has finished.
+    /// Whether all the work that has been enqueued has finished. This does not wait.
+    ///
+    /// # Errors
+    /// The same as [`synchronize`](Self::synchronize).
     pub fn is_done(&self) -> Result<bool> {
-        let operation = self.begin_live("is_done", "a query")?;
-        let latest = self.core().lock().tracker.latest(self.0.timeline);
-        // SAFETY: the stream lives as long as this handle.
-        let is_done = operation.call(|backend| unsafe { backend.query_stream(self.0.handle) })?;
-        if is_done {
-            self.core().advance(latest);
-            self.core().end_wait(operation)?;
+        let (operation, timeline) = (self.begin_live("is_done", "a query")?, self.0.timeline);
+        let (latest, mut backoff) = (timeline.last_enqueued(), Backoff::default());
+        loop {
+            match timeline.try_query(operation)? {
+                Some(true) => return panics::report_to_stream(operation, latest).map(|()| true),
+                // The thread that has the turn is only polling, and will be done in a moment.
+                None if timeline.latest() == latest => _ = backoff.pause(),
+                _ => return Ok(false),
+            }
         }
-        Ok(is_done)
     }
 
     /// Creates a stream whose work comes after all that has been enqueued on this one.
     ///
     /// In a recording this starts a branch of the graph, which the recording's end joins.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let stream = anydevice::open()?.stream()?;
+    /// let (mut left, mut right) = (stream.alloc::<u32>(4)?, stream.alloc::<u32>(4)?);
+    /// let side = stream.fork()?;
+    /// stream.fill(&mut left, 1)?; // these two may run at the same time
+    /// side.fill(&mut right, 2)?;
+    /// stream.join(&side)?;
+    /// stream.synchronize()?;
+    /// assert!(side.is_done()?);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidState` if this stream is from outside the current recording, or from one that has ended.
     pub fn fork(&self) -> Result<Self> {
         let operation = self.begin("fork")?;
-        let Some(recording) = &self.0.recording else {
-            let fork = self.device().stream()?;
-            fork.join(self)?;
-            return Ok(fork);
+        let start = self.mark(operation, false)?;
+        let fork = match &self.0.recording {
+            Some(recording) => {
+                let branch = recording.add_branch(operation, self.0.timeline)?;
+                Self::recorded(self.core(), recording.clone(), branch, true)
+            }
+            None => self.device().stream()?,
         };
-        let (timeline, handle) = recording.fork(operation, self.0.timeline)?;
-        Ok(Self::new(self.core(), timeline, handle, Some(recording.clone())))
+        fork.wait_during(operation, &start).map(|()| fork)
     }
 
     /// Puts this stream's later work after all that has been enqueued on `other`.
+    ///
+    /// # Errors
+    /// The same as [`wait`](Self::wait).
     pub fn join(&self, other: &Self) -> Result<()> {
         self.wait(&other.event()?)
     }
@@ -182,6 +247,6 @@ impl Stream {
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let role = if self.0.recording.is_some() { "recorded stream" } else { "stream" };
-        write!(f, "{role} {} of {:?}", self.0.timeline, self.0.device)
+        write!(f, "{role} {} of {:?}", self.0.timeline.id, self.0.device)
     }
 }

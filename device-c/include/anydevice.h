@@ -29,7 +29,7 @@ typedef struct anydevice_program anydevice_program;
 // The sizes of a table's entries, where they differ.
 typedef struct anydevice_sizes anydevice_sizes;
 
-// What a call came to. Later releases may add statuses.
+// The outcome of a call. Later releases may add statuses.
 typedef int32_t anydevice_status;
 
 // The type of an array's elements.
@@ -59,10 +59,10 @@ typedef struct anydevice_non_finite {
   uint64_t first;
 } anydevice_non_finite;
 
-// Something about a device that is told in words. What it does not have is an empty text.
+// A property of a device that is text. It is empty if the device does not have it.
 typedef int32_t anydevice_text;
 
-// Something about a device that is a number. An unknown NUMA node is -1, and a feature is 0 or 1.
+// A property of a device that is a number. An unknown NUMA node is -1, and a feature is 0 or 1.
 typedef int32_t anydevice_number;
 
 typedef int32_t anydevice_platform;

@@ -1,10 +1,12 @@
 //! Array operations, reductions and checks. Lengths count elements.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
-use crate::holdings::Lane;
 use crate::status::*;
+use crate::streams::with_capture_check;
 use anydevice::{ExactSum, Result, Tolerance};
 use device_algorithms::raw::{self, Elements, Form, Inspection, Outlet, Plan, Reduce, Type};
+use device_api::contract::StreamHandle;
 use device_api::raw::Operation;
 use std::ffi::c_void;
 
@@ -73,32 +75,56 @@ fn elements(
     if !address.is_multiple_of(element.bytes()) {
         return Err(invalid(format!("{what} is not aligned for {element:?}")));
     }
-    bytes(len, element.bytes()).map(|_| Elements { element, address, len })
+    byte_size(len, element.bytes()).map(|_| Elements { element, address, len })
 }
 
-/// The bits of the element at `value`, on the host.
+/// The bits of the element at `value`.
+///
+/// # Safety
+/// `value` is null or points to one element on the host.
 pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Result<u64> {
     let (size, mut cell) = (element_type(element)?.bytes(), 0u64);
     address(value, 1, "the value")
-        // SAFETY: the caller vouches for one element.
+        // SAFETY: `address` has refused null, the caller guarantees one element, and no element is
+        // larger than the cell.
         .map(|_| unsafe { (&raw mut cell).cast::<u8>().copy_from(value.cast(), size) })?;
     Ok(cell)
 }
 
-/// Plans the algorithm `name`, which may ask for scratch, and enqueues it.
+/// Plans the algorithm `name`, and enqueues it.
+///
+/// # Safety
+/// `stream` is null or valid. The memory that the plan uses stays valid, and free of conflicting
+/// use, until it has run.
 pub(crate) unsafe fn run(
     device: Handle,
     name: &'static str,
     stream: *mut c_void,
-    plan: impl FnOnce(Operation<'static>, &dyn Fn() -> Result<usize>) -> Result<Plan<'static>>,
+    plan: impl FnOnce(Operation) -> Result<Plan>,
 ) -> anydevice_status {
-    // SAFETY: the caller vouches for the stream, and for the memory that the plan uses.
-    on(device, name, |device, operation| unsafe {
-        Lane::enter(operation, stream, |lane| {
-            let plan = plan(operation, &|| device.holdings.lock().scratch(operation, lane))?;
-            // Two threads' launches on one stream must not interleave, since they share its scratch.
-            let _turn = device.holdings.lock();
-            plan.enqueue(operation, lane.stream)
+    let stream = StreamHandle::new(stream);
+    // SAFETY: the caller guarantees the stream and the plan's memory.
+    on_device(device, name, |_, operation| unsafe {
+        with_capture_check(operation, stream, |_| plan(operation)?.enqueue(operation, stream))
+    })
+}
+
+/// Does the same as [`run`], for a plan that also gets the address of its scratch.
+///
+/// # Safety
+/// The same as for [`run`].
+unsafe fn run_with_scratch(
+    device: Handle,
+    name: &'static str,
+    stream: *mut c_void,
+    plan: impl FnOnce(Operation, usize) -> Result<Plan>,
+) -> anydevice_status {
+    // SAFETY: only this plan uses the scratch. The caller guarantees the stream and all other memory.
+    on_device(device, name, |_, operation| unsafe {
+        operation.with_stream(StreamHandle::new(stream), |stream| {
+            operation.with_scratch(stream, raw::SCRATCH_BYTES, |scratch| {
+                plan(operation, scratch)?.enqueue(operation, stream.handle())
+            })
         })
     })
 }
@@ -113,9 +139,10 @@ pub unsafe extern "C" fn anydevice_fill(
     value: *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `value` points to one element. The plan writes `len` elements of `y`, which the
+    // caller keeps valid until it has run.
     unsafe {
-        run(device, "fill", stream, |operation, _| {
+        run(device, "fill", stream, |operation| {
             raw::fill(operation, elements(element, y, len, "y")?, scalar(element, value)?)
         })
     }
@@ -131,9 +158,10 @@ pub unsafe extern "C" fn anydevice_scale(
     factor: *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `factor` points to one element. The plan updates `len` elements of `y`, which the
+    // caller keeps valid until it has run.
     unsafe {
-        run(device, "scale", stream, |operation, _| {
+        run(device, "scale", stream, |operation| {
             raw::scale(operation, elements(element, y, len, "y")?, scalar(element, factor)?)
         })
     }
@@ -150,9 +178,10 @@ pub unsafe extern "C" fn anydevice_axpy(
     factor: *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `factor` points to one element. The plan uses `len` elements of `x` and `y`, which
+    // the caller keeps valid until it has run.
     unsafe {
-        run(device, "axpy", stream, |operation, _| {
+        run(device, "axpy", stream, |operation| {
             raw::axpy(
                 operation,
                 scalar(element, factor)?,
@@ -172,9 +201,9 @@ pub unsafe extern "C" fn anydevice_touch(
     zeroes: bool,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan writes `bytes` of `y`, which the caller keeps valid until it has run.
     unsafe {
-        run(device, "touch", stream, |operation, _| {
+        run(device, "touch", stream, |operation| {
             raw::touch(operation, elements(ANYDEVICE_U8, y, bytes, "y")?.address, bytes, zeroes)
         })
     }
@@ -190,9 +219,10 @@ pub unsafe extern "C" fn anydevice_strided_table(
     stride: usize,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan writes `count` pointers to `table`, which the caller keeps valid until it
+    // has run.
     unsafe {
-        run(device, "strided_table", stream, |operation, _| {
+        run(device, "strided_table", stream, |operation| {
             raw::strided_pointers(
                 operation,
                 elements(ANYDEVICE_U64, table.cast(), count, "the table")?.address,
@@ -228,16 +258,17 @@ pub unsafe extern "C" fn anydevice_reduce(
 ) -> anydevice_status {
     let reductions =
         [Reduce::Sum, Reduce::Min, Reduce::Max, Reduce::MaxAbs, Reduce::ArgMin, Reduce::ArgMax];
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
+    // until it has run.
     unsafe {
-        run(device, "reduce", stream, |operation, scratch| {
+        run_with_scratch(device, "reduce", stream, |operation, scratch| {
             let reduction = choice(&reductions, reduction, "a reduction")?;
             raw::reduce(
                 operation,
                 reduction,
                 elements(element, x, len, "x")?,
                 outlet(result_type, result, combines)?,
-                scratch()?,
+                scratch,
             )
         })
     }
@@ -256,16 +287,17 @@ pub unsafe extern "C" fn anydevice_dot(
     combines: bool,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of `x` and `y` and one result, which the caller keeps
+    // valid until it has run.
     unsafe {
-        run(device, "dot", stream, |operation, scratch| {
+        run_with_scratch(device, "dot", stream, |operation, scratch| {
             let dot = Reduce::Dot(elements(element, y, len, "y")?.address);
             raw::reduce(
                 operation,
                 dot,
                 elements(element, x, len, "x")?,
                 outlet(result_type, result, combines)?,
-                scratch()?,
+                scratch,
             )
         })
     }
@@ -283,9 +315,10 @@ pub unsafe extern "C" fn anydevice_exact_sum(
     combines: bool,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
+    // until it has run.
     unsafe {
-        run(device, "exact_sum", stream, |operation, scratch| {
+        run_with_scratch(device, "exact_sum", stream, |operation, scratch| {
             let (form, aligned_as) = match result_type {
                 ANYDEVICE_ACCUMULATOR => (Form::Whole, ANYDEVICE_U32),
                 _ => (
@@ -300,14 +333,14 @@ pub unsafe extern "C" fn anydevice_exact_sum(
                 form,
                 result,
                 combines,
-                scratch()?,
+                scratch,
             )
         })
     }
 }
 
 unsafe fn exact(sum: *const anydevice_accumulator) -> Result<ExactSum> {
-    // SAFETY: the caller vouches for the accumulator.
+    // SAFETY: the pointer is null or points to an accumulator, which has the layout of `ExactSum`.
     given(unsafe { sum.cast::<ExactSum>().as_ref() }, "the accumulator").copied()
 }
 
@@ -317,10 +350,11 @@ pub unsafe extern "C" fn anydevice_accumulator_merge(
     total: *mut anydevice_accumulator,
     part: *const anydevice_accumulator,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: both pointers are null or point to accumulators, which are copied before `total` is
+    // written.
     guarded("accumulator_merge", || unsafe {
         let sum = exact(total)? + exact(part)?;
-        answer(total.cast(), || Ok(sum))
+        write_result(total.cast(), || Ok(sum))
     })
 }
 
@@ -331,10 +365,11 @@ pub unsafe extern "C" fn anydevice_accumulator_round(
     out_double: *mut f64,
     out_float: *mut f32,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `total` is null or points to an accumulator, and both places are null or writable.
     guarded("accumulator_round", || unsafe {
         let total = exact(total)?;
-        answer(out_double, || Ok(total.to_f64())).and(answer(out_float, || Ok(total.to_f32())))
+        write_result(out_double, || Ok(total.to_f64()))
+            .and(write_result(out_float, || Ok(total.to_f32())))
     })
 }
 
@@ -345,16 +380,17 @@ unsafe fn inspect(
     result: *mut c_void,
     inspection: impl FnOnce() -> Result<(Inspection, Elements)>,
 ) -> anydevice_status {
-    // SAFETY: the caller vouches for the stream and the memory.
+    // SAFETY: the caller guarantees the stream, the arrays and the result, which are all that the
+    // plan uses besides its scratch.
     unsafe {
-        run(device, name, stream, |operation, scratch| {
+        run_with_scratch(device, name, stream, |operation, scratch| {
             let (inspection, x) = inspection()?;
             raw::inspect(
                 operation,
                 inspection,
                 x,
                 outlet(ANYDEVICE_U64, result, false)?.address,
-                scratch()?,
+                scratch,
             )
         })
     }
@@ -386,7 +422,8 @@ pub unsafe extern "C" fn anydevice_compare(
             elements(element, x, len, "x")?,
         ))
     };
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of both arrays and one result, which the caller keeps
+    // valid until it has run.
     unsafe { inspect(device, "compare", stream, result.cast(), inspection) }
 }
 
@@ -400,7 +437,8 @@ pub unsafe extern "C" fn anydevice_find_non_finite(
     result: *mut anydevice_non_finite,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
+    // until it has run.
     unsafe {
         inspect(device, "find_non_finite", stream, result.cast(), || {
             Ok((Inspection::NonFinite, elements(element, x, len, "x")?))
@@ -418,7 +456,8 @@ pub unsafe extern "C" fn anydevice_checksum(
     result: *mut u64,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
+    // until it has run.
     unsafe {
         inspect(device, "checksum", stream, result.cast(), || {
             Ok((Inspection::Checksum, elements(element, x, len, "x")?))

@@ -1,5 +1,6 @@
 //! Profiler ranges and marks, and the offload check.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::status::*;
 use anydevice::ProfilerRange;
@@ -16,8 +17,8 @@ pub unsafe extern "C" fn anydevice_range_push(
     device: Option<&'static anydevice_device>,
     name: *const c_char,
 ) -> anydevice_status {
-    on(device, "range_push", |device, _| {
-        // SAFETY: the caller keeps the header's rules.
+    on_device(device, "range_push", |device, _| {
+        // SAFETY: `name` is null or a C string, which is copied.
         let range = device.safe.profiler_range(unsafe { text(name, "the name") }?);
         let _ = RANGES.try_with(|ranges| ranges.borrow_mut().push(range));
         Ok(())
@@ -39,8 +40,8 @@ pub unsafe extern "C" fn anydevice_mark(
     device: Option<&'static anydevice_device>,
     name: *const c_char,
 ) -> anydevice_status {
-    on(device, "mark", |device, _| {
-        // SAFETY: the caller keeps the header's rules.
+    on_device(device, "mark", |device, _| {
+        // SAFETY: `name` is null or a C string, which is copied.
         unsafe { text(name, "the name") }.map(|name| device.safe.profiler_mark(name))
     })
 }
@@ -50,5 +51,5 @@ pub unsafe extern "C" fn anydevice_mark(
 pub extern "C" fn anydevice_check_offload(
     device: Option<&'static anydevice_device>,
 ) -> anydevice_status {
-    on(device, "check_offload", |device, _| device.safe.check_offload())
+    on_device(device, "check_offload", |device, _| device.safe.check_offload())
 }

@@ -1,6 +1,7 @@
 //! Operations over raw pointer tables. Sizes and strides count bytes, and null entries are skipped.
 
 use crate::algorithms::{anydevice_type, element_type, run, scalar};
+use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::status::*;
 use anydevice::{Buffer, Result};
@@ -36,9 +37,9 @@ unsafe fn batch(
     sides: impl FnOnce() -> Result<(Change, Side)>,
 ) -> anydevice_status {
     let extents = Extents { count, entry_bytes, ..Extents::default() };
-    // SAFETY: the caller vouches for the stream and the memory.
+    // SAFETY: the caller guarantees the stream, and the tables and entries that `sides` names.
     unsafe {
-        run(device, name, stream, |operation, _| {
+        run(device, name, stream, |operation| {
             sides().and_then(|(change, to)| raw::batch(operation, change, to, &extents))
         })
     }
@@ -55,7 +56,8 @@ pub unsafe extern "C" fn anydevice_batch_fill(
     value: *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `value` points to one element. The plan uses `count` entries of the table, which the
+    // caller keeps valid until it has run.
     unsafe {
         let sides = || {
             Ok((
@@ -78,7 +80,8 @@ pub unsafe extern "C" fn anydevice_batch_touch(
     stream: *mut c_void,
 ) -> anydevice_status {
     let change = if zeroes { Change::Fill(Type::U8, 0) } else { Change::Touch };
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `count` entries of the table, which the caller keeps valid until it has
+    // run.
     unsafe {
         batch(device, "batch_touch", stream, [count, entry_bytes], || {
             Ok((change, table(to, count)?))
@@ -96,7 +99,8 @@ pub unsafe extern "C" fn anydevice_batch_copy(
     entry_bytes: usize,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `count` entries of both tables, which the caller keeps valid until it
+    // has run.
     unsafe {
         batch(device, "batch_copy", stream, [count, entry_bytes], || {
             Ok((Change::Copy(table(from, count)?), table(to, count)?))
@@ -121,12 +125,13 @@ pub unsafe extern "C" fn anydevice_batch_accumulate(
             table(to, count)?,
         ))
     };
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `count` entries of both tables, which the caller keeps valid until it
+    // has run.
     unsafe { batch(device, "batch_accumulate", stream, [count, entry_bytes], sides) }
 }
 
 fn strided(array: *const c_void, stride: usize, count: usize, entry_bytes: usize) -> Result<Side> {
-    bytes(count.saturating_sub(1), stride)?;
+    byte_size(count.saturating_sub(1), stride)?;
     Ok(Side::Strided(address(array, count.min(entry_bytes), "the array")?, stride))
 }
 
@@ -143,7 +148,8 @@ pub unsafe extern "C" fn anydevice_gather(
 ) -> anydevice_status {
     let sides =
         || Ok((Change::Copy(table(from, count)?), strided(to, stride, count, entry_bytes)?));
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `count` entries of the table and of the array, which the caller keeps
+    // valid until it has run.
     unsafe { batch(device, "gather", stream, [count, entry_bytes], sides) }
 }
 
@@ -160,7 +166,8 @@ pub unsafe extern "C" fn anydevice_scatter(
 ) -> anydevice_status {
     let sides =
         || Ok((Change::Copy(strided(from, stride, count, entry_bytes)?), table(to, count)?));
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses `count` entries of the table and of the array, which the caller keeps
+    // valid until it has run.
     unsafe { batch(device, "scatter", stream, [count, entry_bytes], sides) }
 }
 
@@ -172,8 +179,9 @@ pub unsafe extern "C" fn anydevice_sizes_create(
     count: usize,
     out_sizes: *mut *mut anydevice_sizes,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "sizes_create", |device, operation| unsafe {
+    // SAFETY: `entry_bytes` is checked for null and has `count` values. `out_sizes` is null or
+    // writable.
+    on_device(device, "sizes_create", |device, operation| unsafe {
         address(entry_bytes, count, "entry_bytes")?;
         let (extents, totals) =
             Extents::of(operation, (0..count).map(|entry| *entry_bytes.add(entry)))?;
@@ -182,7 +190,7 @@ pub unsafe extern "C" fn anydevice_sizes_create(
         let totals = stream.upload(&totals)?;
         stream.synchronize()?;
         let extents = Extents { totals: Span::read(&totals).address, ragged_pieces, ..extents };
-        answer(out_sizes, || {
+        write_result(out_sizes, || {
             Ok(Box::into_raw(Box::new(anydevice_sizes { device, extents, _totals: totals })))
         })
     })
@@ -207,9 +215,10 @@ unsafe fn ragged(
     let Some(anydevice_sizes { device, extents, .. }) = sizes else {
         return guarded(name, || given(None, "sizes"));
     };
-    // SAFETY: the caller vouches for the stream and the memory.
+    // SAFETY: `sizes` keeps its totals on the device. The caller guarantees the stream, and the
+    // memory that `sides` names.
     unsafe {
-        run(Some(device), name, stream, |operation, _| {
+        run(Some(device), name, stream, |operation| {
             sides(extents.entry_bytes)
                 .and_then(|[from, to]| raw::batch(operation, Change::Copy(from), to, extents))
         })
@@ -224,7 +233,8 @@ pub unsafe extern "C" fn anydevice_pack(
     from: *const *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses the entries and the array that `sizes` describes, which the caller
+    // keeps valid until it has run.
     unsafe {
         ragged(sizes, "pack", stream, |any| {
             Ok([table(from, any)?, Side::Packed(address(to, any, "the array")?)])
@@ -240,7 +250,8 @@ pub unsafe extern "C" fn anydevice_unpack(
     from: *const c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the plan uses the entries and the array that `sizes` describes, which the caller
+    // keeps valid until it has run.
     unsafe {
         ragged(sizes, "unpack", stream, |any| {
             Ok([Side::Packed(address(from, any, "the array")?), table(to, any)?])

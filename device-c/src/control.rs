@@ -1,6 +1,6 @@
 //! Choosing, describing and waiting for devices.
 
-use crate::holdings::Holdings;
+use crate::arguments::*;
 use crate::status::*;
 use anydevice::{Device, DeviceInfo, Feature, Platform, Result, Selector};
 use device_api::{internals, raw};
@@ -11,9 +11,9 @@ use std::ffi::c_char;
 pub struct anydevice_device {
     pub(crate) safe: Device,
     pub(crate) raw: &'static raw::Device,
-    pub(crate) holdings: Mutex<Holdings>,
 }
 
+/// Every device that C has opened.
 pub(crate) static OPEN: Mutex<Vec<&anydevice_device>> = Mutex::new(Vec::new());
 
 pub type anydevice_platform = i32;
@@ -26,7 +26,7 @@ pub(crate) const PLATFORMS: [Platform; 3] = [Platform::Amd, Platform::Nvidia, Pl
 /// As an index, the device that the environment and the launcher's local rank choose.
 pub const ANYDEVICE_DEFAULT_DEVICE: i32 = -1;
 
-/// Something about a device that is told in words. What it does not have is an empty text.
+/// A property of a device that is text. It is empty if the device does not have it.
 pub type anydevice_text = i32;
 pub const ANYDEVICE_TEXT_SUMMARY: anydevice_text = 0;
 pub const ANYDEVICE_TEXT_NAME: anydevice_text = 1;
@@ -34,7 +34,7 @@ pub const ANYDEVICE_TEXT_TARGET: anydevice_text = 2;
 pub const ANYDEVICE_TEXT_PCI_ADDRESS: anydevice_text = 3;
 pub const ANYDEVICE_TEXT_UUID: anydevice_text = 4;
 
-/// Something about a device that is a number. An unknown NUMA node is -1, and a feature is 0 or 1.
+/// A property of a device that is a number. An unknown NUMA node is -1, and a feature is 0 or 1.
 pub type anydevice_number = i32;
 pub const ANYDEVICE_NUMBER_PLATFORM: anydevice_number = 0;
 pub const ANYDEVICE_NUMBER_TOTAL_MEMORY: anydevice_number = 1;
@@ -64,9 +64,9 @@ fn info(index: i32) -> Result<DeviceInfo> {
 /// Counts the visible devices of the platform that the environment chooses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_device_count(out_count: *mut i32) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `out_count` is null or writable, and `write_result` refuses null.
     guarded("device_count", || unsafe {
-        answer(out_count, || Ok(Selector::new().devices()?.len() as i32))
+        write_result(out_count, || Ok(Selector::new().devices()?.len() as i32))
     })
 }
 
@@ -88,8 +88,8 @@ pub unsafe extern "C" fn anydevice_device_text(
         )
         .map(lend_text)
     };
-    // SAFETY: the caller keeps the header's rules.
-    guarded("device_text", || unsafe { answer(out_text, describe) })
+    // SAFETY: `out_text` is null or writable, and `write_result` refuses null.
+    guarded("device_text", || unsafe { write_result(out_text, describe) })
 }
 
 /// Describes a device without opening it.
@@ -124,8 +124,8 @@ pub unsafe extern "C" fn anydevice_device_number(
         ];
         choice(&numbers.concat(), which, "an anydevice_number")
     };
-    // SAFETY: the caller keeps the header's rules.
-    guarded("device_number", || unsafe { answer(out_number, describe) })
+    // SAFETY: `out_number` is null or writable, and `write_result` refuses null.
+    guarded("device_number", || unsafe { write_result(out_number, describe) })
 }
 
 /// Opens a device. The same index always gives the same handle.
@@ -138,16 +138,12 @@ pub unsafe extern "C" fn anydevice_open(
         let (safe, mut open) = (selector(index)?.open()?, OPEN.lock());
         let position = open.iter().position(|device| device.safe == safe).unwrap_or(open.len());
         if position == open.len() {
-            open.push(Box::leak(Box::new(anydevice_device {
-                raw: internals::raw(&safe),
-                safe,
-                holdings: Mutex::default(),
-            })));
+            open.push(Box::leak(Box::new(anydevice_device { raw: internals::raw(&safe), safe })));
         }
         Ok(std::ptr::from_ref(open[position]))
     };
-    // SAFETY: the caller keeps the header's rules.
-    guarded("open", || unsafe { answer(out_device, open) })
+    // SAFETY: `out_device` is null or writable, and `write_result` refuses null.
+    guarded("open", || unsafe { write_result(out_device, open) })
 }
 
 /// Makes the device this thread's current one for the vendor's own API. Ours never needs that.
@@ -155,7 +151,9 @@ pub unsafe extern "C" fn anydevice_open(
 pub extern "C" fn anydevice_make_current(
     device: Option<&'static anydevice_device>,
 ) -> anydevice_status {
-    on(device, "make_current", |_, operation| operation.call(|backend| backend.make_current()))
+    on_device(device, "make_current", |_, operation| {
+        operation.call(|backend| backend.make_current())
+    })
 }
 
 /// Waits for all work on the device, and gives back the stream-ordered memory that has been freed.
@@ -163,10 +161,7 @@ pub extern "C" fn anydevice_make_current(
 pub extern "C" fn anydevice_synchronize(
     device: Option<&'static anydevice_device>,
 ) -> anydevice_status {
-    on(device, "synchronize", |device, operation| {
-        operation.call(|backend| backend.synchronize())?;
-        device.release_spares(operation)
-    })
+    on_device(device, "synchronize", |_, operation| operation.synchronize_device())
 }
 
 /// The bytes that the driver could still allocate.
@@ -175,9 +170,9 @@ pub unsafe extern "C" fn anydevice_free_memory(
     device: Option<&'static anydevice_device>,
     out_bytes: *mut usize,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "free_memory", |device, _| unsafe {
-        answer(out_bytes, || device.safe.free_memory())
+    // SAFETY: `out_bytes` is null or writable, and `write_result` refuses null.
+    on_device(device, "free_memory", |device, _| unsafe {
+        write_result(out_bytes, || device.safe.free_memory())
     })
 }
 
@@ -187,8 +182,8 @@ pub unsafe extern "C" fn anydevice_device_index(
     device: Option<&'static anydevice_device>,
     out_index: *mut i32,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: `out_index` is null or writable, and `write_result` refuses null.
     guarded("device_index", || unsafe {
-        answer(out_index, || Ok(given(device, "the device")?.safe.info().index() as i32))
+        write_result(out_index, || Ok(given(device, "the device")?.safe.info().index() as i32))
     })
 }

@@ -1,10 +1,11 @@
 //! Copies between any two addresses.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
-use crate::holdings::Lane;
 use crate::status::*;
+use crate::streams::with_capture_check;
 use anydevice::Platform;
-use device_api::contract::Transfer;
+use device_api::contract::{StreamHandle, Transfer};
 use std::ffi::c_void;
 
 /// Enqueues a copy. It is done with memory that is not pinned when it returns, as the vendors' is.
@@ -16,7 +17,7 @@ pub unsafe extern "C" fn anydevice_copy(
     bytes: usize,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: one row of `bytes` covers the same memory as this function's arguments.
     unsafe { anydevice_copy_2d(device, to, bytes, from, bytes, bytes, 1, stream) }
 }
 
@@ -32,14 +33,14 @@ pub unsafe extern "C" fn anydevice_copy_2d(
     height: usize,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "copy", |device, operation| {
+    on_device(device, "copy", |device, operation| {
         if height > 1 && width > to_pitch.min(from_pitch) {
             return Err(operation.invalid(format!(
                 "rows of {width} bytes do not fit pitches of {to_pitch} and {from_pitch}"
             )));
         }
-        let size =
-            bytes(to_pitch.max(from_pitch), height.saturating_sub(1)).and(bytes(width, height))?;
+        let size = byte_size(to_pitch.max(from_pitch), height.saturating_sub(1))
+            .and(byte_size(width, height))?;
         let (source, destination) =
             (address(from, size, "the source")?, address(to, size, "the destination")?);
         let transfer = Transfer {
@@ -50,22 +51,24 @@ pub unsafe extern "C" fn anydevice_copy_2d(
             width,
             height,
         };
-        let is_host = device.safe.info().platform() == Platform::Host;
-        let must_wait = is_host
+        // A pointer that we did not allocate is taken to belong to this device.
+        let owner = |address| device.owner_of(address).raw;
+        let owners = [owner(source), owner(destination)];
+        // The host's copy runs later, so it waits to be done with memory that may not be pinned.
+        let must_wait = device.safe.info().platform() == Platform::Host
             && size > 0
             && [source, destination].iter().any(|&side| device.raw.block_at(side).is_none());
-        // SAFETY: the caller keeps the header's rules.
+        let stream = StreamHandle::new(stream);
+        // SAFETY: neither side is null, and their extents do not overflow. The caller passes a valid
+        // stream, and keeps both sides valid until the copy has run.
         unsafe {
-            Lane::enter(operation, stream, |Lane { stream, capture }| {
-                operation.copy(stream, &transfer)?;
-                operation.call(|backend| {
-                    if must_wait && capture.is_none() {
-                        backend.synchronize_stream(stream)
-                    } else {
-                        Ok(())
-                    }
-                })
-            })
+            let is_captured = with_capture_check(operation, stream, |is_captured| {
+                operation.copy_between(stream, &transfer, owners).map(|()| is_captured)
+            })?;
+            match must_wait && !is_captured {
+                true => operation.call(|backend| backend.synchronize_stream(stream)),
+                false => Ok(()),
+            }
         }
     })
 }

@@ -1,5 +1,6 @@
 //! Events.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::status::*;
 use anydevice::Result;
@@ -17,9 +18,9 @@ pub unsafe extern "C" fn anydevice_event_create(
     is_timed: bool,
     out_event: *mut *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "event_create", |_, operation| unsafe {
-        answer(out_event, || {
+    // SAFETY: `out_event` is null or writable, and `write_result` refuses null.
+    on_device(device, "event_create", |_, operation| unsafe {
+        write_result(out_event, || {
             operation.call(|backend| backend.create_event(is_timed)).map(EventHandle::get)
         })
     })
@@ -31,9 +32,9 @@ pub unsafe extern "C" fn anydevice_event_destroy(
     device: Option<&'static anydevice_device>,
     handle: *mut c_void,
 ) -> anydevice_status {
-    on(device, "event_destroy", |_, operation| {
+    on_device(device, "event_destroy", |_, operation| {
         event(handle)
-            // SAFETY: the caller keeps the header's rules.
+            // SAFETY: the event is not null, and the caller gives it up.
             .and_then(|event| operation.call(|backend| unsafe { backend.destroy_event(event) }))
     })
 }
@@ -45,9 +46,9 @@ pub unsafe extern "C" fn anydevice_event_record(
     handle: *mut c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "event_record", |_, operation| {
+    on_device(device, "event_record", |_, operation| {
         let event = event(handle)?;
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: the event is not null, and the caller passes a valid event and stream.
         operation.call(|backend| unsafe { backend.record_event(event, StreamHandle::new(stream)) })
     })
 }
@@ -58,9 +59,9 @@ pub unsafe extern "C" fn anydevice_event_synchronize(
     device: Option<&'static anydevice_device>,
     handle: *mut c_void,
 ) -> anydevice_status {
-    on(device, "event_synchronize", |_, operation| {
+    on_device(device, "event_synchronize", |_, operation| {
         event(handle)
-            // SAFETY: the caller keeps the header's rules.
+            // SAFETY: the event is not null, so it is a valid one of the caller's.
             .and_then(|event| operation.call(|backend| unsafe { backend.synchronize_event(event) }))
     })
 }
@@ -72,10 +73,12 @@ pub unsafe extern "C" fn anydevice_event_is_done(
     handle: *mut c_void,
     out_is_done: *mut bool,
 ) -> anydevice_status {
-    on(device, "event_is_done", |_, operation| {
+    on_device(device, "event_is_done", |_, operation| {
         let event = event(handle)?;
-        // SAFETY: the caller keeps the header's rules.
-        unsafe { answer(out_is_done, || operation.call(|backend| backend.query_event(event))) }
+        // SAFETY: the event is a valid one of the caller's, and `out_is_done` is null or writable.
+        unsafe {
+            write_result(out_is_done, || operation.call(|backend| backend.query_event(event)))
+        }
     })
 }
 
@@ -87,14 +90,15 @@ pub unsafe extern "C" fn anydevice_event_seconds(
     second: *mut c_void,
     out_seconds: *mut f64,
 ) -> anydevice_status {
-    on(device, "event_seconds", |_, operation| {
+    on_device(device, "event_seconds", |_, operation| {
         let (start, end) = (event(first)?, event(second)?);
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: both events are valid, and have been reached before they are compared.
+        // `out_seconds` is null or writable.
         unsafe {
             operation.call(|backend| {
                 backend.synchronize_event(start).and(backend.synchronize_event(end))
             })?;
-            answer(out_seconds, || {
+            write_result(out_seconds, || {
                 operation.call(|backend| backend.elapsed(start, end)).map(|time| time.as_secs_f64())
             })
         }

@@ -1,16 +1,16 @@
 //! Captures on the caller's streams, and their graphs.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
-use crate::holdings::{Captured, null_stream};
 use crate::status::*;
-use device_api::contract::{GraphHandle, StreamHandle};
+use device_api::contract::StreamHandle;
+use device_api::raw::ForeignGraph;
 use std::ffi::c_void;
 
 /// Captured work. It owns the scratch, stream-ordered memory and host functions of its capture.
 pub struct anydevice_graph {
     device: &'static anydevice_device,
-    handle: GraphHandle,
-    captured: Captured,
+    graph: ForeignGraph,
 }
 
 /// Captures, in relaxed mode, what is enqueued on `stream` and on streams that wait for its events.
@@ -19,10 +19,10 @@ pub unsafe extern "C" fn anydevice_capture_begin(
     device: Option<&'static anydevice_device>,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "capture_begin", |_, operation| {
+    on_device(device, "capture_begin", |_, operation| {
         address(stream, 1, "the stream")?;
-        // SAFETY: the caller keeps the header's rules.
-        operation.call(|backend| unsafe { backend.begin_capture(StreamHandle::new(stream)) })
+        // SAFETY: the stream is not null, so it is a valid one of the caller's.
+        unsafe { operation.begin_capture(StreamHandle::new(stream)) }
     })
 }
 
@@ -33,18 +33,12 @@ pub unsafe extern "C" fn anydevice_capture_end(
     stream: *mut c_void,
     out_graph: *mut *mut anydevice_graph,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "capture_end", |device, operation| unsafe {
+    // SAFETY: the stream is checked for null and otherwise valid. `out_graph` is null or writable.
+    on_device(device, "capture_end", |device, operation| unsafe {
         let stream = address(stream, 1, "the stream").map(|_| StreamHandle::new(stream))?;
-        answer(out_graph, || {
-            let (id, handle) = operation
-                .call(|backend| Ok((backend.capture_id(stream), backend.end_capture(stream)?)))?;
-            let captured = id
-                .ok()
-                .flatten()
-                .and_then(|id| device.holdings.lock().captures.remove(&id))
-                .unwrap_or_default();
-            Ok(Box::into_raw(Box::new(anydevice_graph { device, handle, captured })))
+        write_result(out_graph, || {
+            let graph = operation.end_capture(stream)?;
+            Ok(Box::into_raw(Box::new(anydevice_graph { device, graph })))
         })
     })
 }
@@ -56,12 +50,10 @@ pub unsafe extern "C" fn anydevice_graph_launch(
     stream: *mut c_void,
 ) -> anydevice_status {
     guarded("graph_launch", || {
-        let anydevice_graph { device, handle, .. } = given(graph, "the graph")?;
-        // SAFETY: the caller keeps the header's rules.
-        device
-            .raw
-            .begin("graph_launch")?
-            .call(|backend| unsafe { backend.launch_graph(*handle, StreamHandle::new(stream)) })
+        let anydevice_graph { device, graph } = given(graph, "the graph")?;
+        // SAFETY: the caller passes a valid stream, keeps the graph's memory valid, and orders its
+        // launches.
+        unsafe { graph.launch(device.raw.begin("graph_launch")?, StreamHandle::new(stream)) }
     })
 }
 
@@ -73,11 +65,6 @@ pub unsafe extern "C" fn anydevice_graph_destroy(graph: *mut anydevice_graph) ->
         let device = given(graph.as_ref(), "the graph")?.device;
         let operation = device.raw.begin("graph_destroy")?;
         operation.call(|backend| backend.synchronize())?;
-        let anydevice_graph { handle, captured, .. } = *Box::from_raw(graph);
-        operation.call(|backend| backend.destroy_graph(handle))?;
-        captured.blocks.iter().try_for_each(|address| {
-            device.holdings.lock().owners.remove(address);
-            operation.free(*address, null_stream())
-        })
+        Box::from_raw(graph).graph.destroy(operation)
     })
 }

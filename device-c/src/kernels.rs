@@ -1,5 +1,6 @@
 //! Users' programs, modules and launches.
 
+use crate::arguments::*;
 use crate::control::{PLATFORMS, anydevice_device, anydevice_platform};
 use crate::status::*;
 use anydevice::{Launch, Program, Result};
@@ -35,10 +36,10 @@ pub unsafe extern "C" fn anydevice_program_create(
     source: *const c_char,
     out_program: *mut *mut anydevice_program,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: both texts are null or C strings, and `out_program` is null or writable.
     guarded("program_create", || unsafe {
         let program = Program::new(text(name, "the name")?, text(source, "the source")?);
-        answer(out_program, || Ok(Box::into_raw(Box::new(anydevice_program(program)))))
+        write_result(out_program, || Ok(Box::into_raw(Box::new(anydevice_program(program)))))
     })
 }
 
@@ -60,7 +61,7 @@ pub unsafe extern "C" fn anydevice_program_source(
     name: *const c_char,
     source: *const c_char,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: each text is null or a C string, which is copied.
     change(program, "program_source", |program| unsafe {
         Ok(program.source(text(name, "the name")?, text(source, "the source")?))
     })
@@ -73,7 +74,7 @@ pub unsafe extern "C" fn anydevice_program_header(
     name: *const c_char,
     header: *const c_char,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: each text is null or a C string, which is copied.
     change(program, "program_header", |program| unsafe {
         Ok(program.header(text(name, "the name")?, text(header, "the header")?))
     })
@@ -86,7 +87,7 @@ pub unsafe extern "C" fn anydevice_program_define(
     name: *const c_char,
     value: *const c_char,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: each text is null or a C string, which is copied.
     change(program, "program_define", |program| unsafe {
         Ok(program.define(text(name, "the name")?, text(value, "the value")?))
     })
@@ -99,7 +100,7 @@ pub unsafe extern "C" fn anydevice_program_kernel(
     name: *const c_char,
 ) -> anydevice_status {
     change(program, "program_kernel", |program| {
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: `name` is null or a C string, which is copied.
         Ok(program.kernel(unsafe { text(name, "the name") }?))
     })
 }
@@ -112,7 +113,7 @@ pub unsafe extern "C" fn anydevice_program_flag(
     flag: *const c_char,
 ) -> anydevice_status {
     change(program, "program_flag", |program| {
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: `flag` is null or a C string, which is copied.
         Ok(program
             .flag(choice(&PLATFORMS, platform, "a platform")?, unsafe { text(flag, "the flag") }?))
     })
@@ -133,11 +134,10 @@ pub unsafe extern "C" fn anydevice_module_load(
     program: Option<&anydevice_program>,
     out_module: *mut *mut anydevice_module,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "module_load", |device, operation| unsafe {
-        answer(out_module, || {
-            let abandon = |module| _ = operation.call(|backend| backend.unload(module));
-            let loaded = operation.load(&given(program, "the program")?.0, abandon)?;
+    // SAFETY: a C caller's program holds device code only, and `out_module` is null or writable.
+    on_device(device, "module_load", |device, operation| unsafe {
+        write_result(out_module, || {
+            let loaded = operation.load(&given(program, "the program")?.0)?;
             Ok(Box::into_raw(Box::new(anydevice_module { device, loaded })))
         })
     })
@@ -165,12 +165,13 @@ pub unsafe extern "C" fn anydevice_module_global(
     out_pointer: *mut *mut c_void,
     out_bytes: *mut usize,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: the module is loaded on its own device. `name` is null or a C string, and both places
+    // are null or writable.
     guarded("module_global", || unsafe {
         let anydevice_module { device, loaded } = given(module, "the module")?;
         let (address, bytes) =
             loaded.global(device.raw.begin("module_global")?, &text(name, "the name")?)?;
-        answer(out_pointer, || Ok(address as _)).and(answer(out_bytes, || Ok(bytes)))
+        write_result(out_pointer, || Ok(address as _)).and(write_result(out_bytes, || Ok(bytes)))
     })
 }
 
@@ -190,10 +191,11 @@ pub unsafe extern "C" fn anydevice_launch(
 ) -> anydevice_status {
     unsafe fn array<'a, T>(start: *const T, len: usize, what: &str) -> Result<&'a [T]> {
         address(start, len, what)
-            // SAFETY: the caller vouches for the array.
+            // SAFETY: `address` has refused null, and the caller guarantees `len` values.
             .map(|_| if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
     }
-    // SAFETY: the caller keeps the header's rules.
+    // SAFETY: each array has the length that is stated for it, and the arguments' sizes are checked
+    // against the kernel's. The caller keeps the stream and the kernel's memory valid.
     guarded("launch", || unsafe {
         let anydevice_module { device, loaded } = given(module, "the module")?;
         let operation = device.raw.begin("launch")?;

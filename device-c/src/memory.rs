@@ -1,12 +1,11 @@
 //! Allocation. Unlike Rust's buffers, new memory is not zeroed.
 
+use crate::arguments::*;
 use crate::control::{OPEN, anydevice_device};
-use crate::holdings::{Lane, null_stream};
 use crate::status::*;
 use anydevice::{Feature, MemoryKind, Platform, Result, Side};
 use device_api::contract::{Block, Placement, StreamHandle};
-use device_api::internals;
-use device_api::raw::Operation;
+use device_api::raw::{Operation, StreamRef};
 use std::ffi::{c_char, c_void};
 use std::panic::Location;
 use std::ptr;
@@ -25,13 +24,13 @@ fn side(is_host: bool) -> Side {
 }
 
 impl anydevice_device {
-    /// Counts `bytes` as the caller's, and gives their pointer: null if there are none.
+    /// Allocates `size` bytes, counts them as live, and returns their pointer. It is null for no bytes.
     fn hand_out(
         &self,
         size: usize,
         allocate: impl FnOnce() -> Result<Block>,
     ) -> Result<*mut c_void> {
-        if bytes(size, 1)? == 0 {
+        if byte_size(size, 1)? == 0 {
             return Ok(ptr::null_mut());
         }
         let block = allocate()?;
@@ -39,7 +38,7 @@ impl anydevice_device {
         Ok(block.host.unwrap_or(block.address) as _)
     }
 
-    /// The block that starts at `pointer`, which is no longer counted as the caller's.
+    /// Finds the live block that starts at `pointer`, and counts it as cached.
     fn take_back(&self, pointer: *mut c_void) -> Result<Block> {
         let block = self
             .raw
@@ -49,21 +48,30 @@ impl anydevice_device {
         block.filter(|block| self.raw.mark_cached(block.address)).ok_or_else(unknown)
     }
 
-    /// Frees the block at `address` once the device is idle, as a GPU's driver does.
+    /// The open device that has allocated `address`, or this one if none has.
+    pub(crate) fn owner_of(&'static self, address: usize) -> &'static Self {
+        let owns = |device: &&Self| device.raw.block_at(address).is_some();
+        Some(self)
+            .filter(owns)
+            .or_else(|| { OPEN.lock().clone() }.into_iter().find(owns))
+            .unwrap_or(self)
+    }
+
+    /// Waits until the device is idle, and frees `block`.
     ///
     /// # Safety
-    /// No later work uses it.
-    pub(crate) unsafe fn release(&self, operation: Operation, address: usize) -> Result<()> {
-        // A wait of our own would break another thread's capture, so the driver's is used if it has one.
-        let is_unawaited =
-            |block: Block| matches!(block.placement, Placement::Compressible | Placement::Pooled);
-        if self.raw.block_at(address).is_some_and(is_unawaited)
+    /// No work that is enqueued later uses it.
+    unsafe fn free_when_idle(&self, operation: Operation, block: Block) -> Result<()> {
+        // A GPU's driver waits by itself for most kinds of memory. We rely on that where we can,
+        // because a wait of our own would break another thread's capture.
+        if matches!(block.placement, Placement::Compressible | Placement::Pooled)
             || self.safe.info().platform() == Platform::Host
         {
             operation.call(|backend| backend.synchronize())?;
         }
-        // SAFETY: the caller vouches for later work, and earlier work has finished by then.
-        unsafe { operation.free(address, null_stream()) }
+        // SAFETY: the null stream is always valid. Earlier work finishes before the free, and the
+        // caller guarantees that no later work uses the block.
+        unsafe { operation.free(block.address, StreamHandle::new(ptr::null::<()>())) }
     }
 }
 
@@ -75,7 +83,7 @@ pub unsafe extern "C" fn anydevice_alloc(
     bytes: usize,
     out_pointer: *mut *mut c_void,
 ) -> anydevice_status {
-    on(device, "alloc", |device, operation| {
+    on_device(device, "alloc", |device, operation| {
         let compressible = if device.safe.info().supports(Feature::Compression) {
             Placement::Compressible
         } else {
@@ -83,10 +91,10 @@ pub unsafe extern "C" fn anydevice_alloc(
         };
         let placements = [Placement::Device, Placement::Pinned, Placement::Unified, compressible];
         let placement = choice(&placements, kind, "a kind of memory that can be allocated")?;
-        // SAFETY: the caller keeps the header's rules.
-        unsafe {
-            answer(out_pointer, || device.hand_out(bytes, || operation.allocate(placement, bytes)))
-        }
+        let allocate = || operation.allocate(placement, bytes);
+        let allocate = || operation.relaxed(|| operation.allocate_anew(placement, bytes, allocate));
+        // SAFETY: `out_pointer` is null or writable.
+        unsafe { write_result(out_pointer, || device.hand_out(bytes, allocate)) }
     })
 }
 
@@ -97,10 +105,10 @@ pub unsafe extern "C" fn anydevice_register(
     pointer: *mut c_void,
     bytes: usize,
 ) -> anydevice_status {
-    on(device, "register", |device, operation| {
+    on_device(device, "register", |device, operation| {
         let host = address(pointer, bytes, "the pointer")?;
         operation.require(Feature::RegisteredMemory)?;
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: the caller keeps the memory allocated until it passes it to `anydevice_free`.
         device.hand_out(bytes, || unsafe { operation.register(host, bytes) }).map(drop)
     })
 }
@@ -111,18 +119,16 @@ pub unsafe extern "C" fn anydevice_free(
     device: Option<&'static anydevice_device>,
     pointer: *mut c_void,
 ) -> anydevice_status {
-    let owns = |device: &&anydevice_device| device.raw.block_at(pointer as usize).is_some();
-    let owner = |named| {
-        Some(named).filter(owns).or_else(|| OPEN.lock().iter().copied().find(owns)).unwrap_or(named)
-    };
-    on(device.map(owner), "free", |device, operation| {
+    on_device(device.map(|named| named.owner_of(pointer as usize)), "free", |device, operation| {
         let Some(block) = (!pointer.is_null()).then(|| device.take_back(pointer)).transpose()?
         else {
             return Ok(());
         };
-        let is_a_graphs = device.holdings.lock().owners.contains_key(&block.address);
-        // SAFETY: the caller keeps the header's rules.
-        if is_a_graphs { Ok(()) } else { unsafe { device.release(operation, block.address) } }
+        if device.raw.is_captured(block.address) {
+            return Ok(());
+        }
+        // SAFETY: the caller gives the block up, so it enqueues no further work on it.
+        unsafe { device.free_when_idle(operation, block) }
     })
 }
 
@@ -134,16 +140,11 @@ pub unsafe extern "C" fn anydevice_alloc_async(
     stream: *mut c_void,
     out_pointer: *mut *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "alloc_async", |device, operation| unsafe {
-        let allocate = |Lane { stream, capture }| match capture {
-            Some(capture) => {
-                device.holdings.lock().allocate_captured(operation, stream, capture, bytes)
-            }
-            None if internals::uses_pools(&device.safe) => operation.allocate_pooled(stream, bytes),
-            None => device.allocate_unpooled(operation, bytes),
-        };
-        answer(out_pointer, || device.hand_out(bytes, || Lane::enter(operation, stream, allocate)))
+    // SAFETY: the caller passes a valid stream, and `out_pointer` is null or writable.
+    on_device(device, "alloc_async", |device, operation| unsafe {
+        let stream = StreamHandle::new(stream);
+        let allocate = || operation.with_stream(stream, |on| operation.allocate_async(on, bytes));
+        write_result(out_pointer, || device.hand_out(bytes, allocate))
     })
 }
 
@@ -154,11 +155,13 @@ pub unsafe extern "C" fn anydevice_free_async(
     pointer: *mut c_void,
     stream: *mut c_void,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "free_async", |device, operation| unsafe {
-        let free = |lane: Lane| {
-            let mut holdings = device.holdings.lock();
-            if lane.capture.is_some() && !holdings.owners.contains_key(&(pointer as usize)) {
+    // SAFETY: the caller passes a valid stream, and has ordered every use of the block before its
+    // end.
+    on_device(device, "free_async", |device, operation| unsafe {
+        let free = |stream: &StreamRef| {
+            if matches!(stream, StreamRef::Captured(..))
+                && !device.raw.is_captured(pointer as usize)
+            {
                 return Err(
                     operation.refused("a capture can only free what a capture has allocated")
                 );
@@ -168,15 +171,13 @@ pub unsafe extern "C" fn anydevice_free_async(
             if !device.raw.block_at(pointer as usize).is_none_or(is_plain) {
                 return Err(operation.invalid("only plain device memory is freed on a stream"));
             }
-            match device.take_back(pointer)? {
-                block if holdings.free_captured(lane, block) => Ok(()),
-                block if block.placement == Placement::Pooled => {
-                    operation.free(block.address, lane.stream)
-                }
-                block => holdings.add_spare(operation, lane.stream, block),
-            }
+            operation.free_async(stream, device.take_back(pointer)?)
         };
-        if pointer.is_null() { Ok(()) } else { Lane::enter(operation, stream, free) }
+        if pointer.is_null() {
+            Ok(())
+        } else {
+            operation.with_stream(StreamHandle::new(stream), free)
+        }
     })
 }
 
@@ -187,9 +188,11 @@ pub unsafe extern "C" fn anydevice_device_pointer(
     pointer: *mut c_void,
     out_pointer: *mut *mut c_void,
 ) -> anydevice_status {
-    on(device, "device_pointer", |device, _| {
-        // SAFETY: the caller keeps the header's rules.
-        unsafe { answer(out_pointer, || Ok(device.raw.device_address(pointer as usize) as _)) }
+    on_device(device, "device_pointer", |device, _| {
+        // SAFETY: `out_pointer` is null or writable, and `write_result` refuses null.
+        unsafe {
+            write_result(out_pointer, || Ok(device.raw.device_address(pointer as usize) as _))
+        }
     })
 }
 
@@ -201,13 +204,14 @@ pub unsafe extern "C" fn anydevice_prefer(
     bytes: usize,
     on_host: bool,
 ) -> anydevice_status {
-    on(device, "prefer", |_, operation| {
+    on_device(device, "prefer", |_, operation| {
         let address = address(pointer, bytes, "the pointer")?;
         operation.call(|backend| {
             if bytes == 0 {
                 Ok(())
             } else {
-                // SAFETY: the caller keeps the header's rules.
+                // SAFETY: the range is not empty, and is unified memory of the caller's. Its
+                // contents do not change.
                 unsafe { backend.prefer(address, bytes, side(on_host)) }
             }
         })
@@ -223,16 +227,15 @@ pub unsafe extern "C" fn anydevice_prefetch(
     to_host: bool,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "prefetch", |_, operation| {
+    on_device(device, "prefetch", |_, operation| {
         let address = address(pointer, bytes, "the pointer")?;
-        // SAFETY: the caller keeps the header's rules.
+        let stream = StreamHandle::new(stream);
+        // SAFETY: the caller passes a valid stream and unified memory, whose contents do not change.
         unsafe {
-            let prefetch = |stream: StreamHandle| {
-                operation.call(|backend| backend.prefetch(stream, address, bytes, side(to_host)))
-            };
-            Lane::enter(operation, stream, |lane| {
-                if bytes == 0 || lane.capture.is_some() { Ok(()) } else { prefetch(lane.stream) }
-            })
+            if bytes == 0 || operation.capture_id(stream)?.is_some() {
+                return Ok(());
+            }
+            operation.call(|backend| backend.prefetch(stream, address, bytes, side(to_host)))
         }
     })
 }
@@ -258,8 +261,10 @@ pub unsafe extern "C" fn anydevice_memory_usage(
             kind,
             "a kind of memory",
         )?)?;
-        // SAFETY: the caller keeps the header's rules.
-        unsafe { answer(out_live, || Ok(usage.live)).and(answer(out_peak, || Ok(usage.peak))) }
+        // SAFETY: both places are null or writable, and `write_result` refuses null.
+        unsafe {
+            write_result(out_live, || Ok(usage.live)).and(write_result(out_peak, || Ok(usage.peak)))
+        }
     })
 }
 
@@ -275,7 +280,7 @@ pub unsafe extern "C" fn anydevice_leak_report(
             .iter()
             .map(|one| format!("{} bytes of {} memory\n", one.bytes, one.kind))
             .collect();
-        // SAFETY: the caller keeps the header's rules.
-        unsafe { answer(out_text, || Ok(lend_text(&report))) }
+        // SAFETY: `out_text` is null or writable, and `write_result` refuses null.
+        unsafe { write_result(out_text, || Ok(lend_text(&report))) }
     })
 }

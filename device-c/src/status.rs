@@ -1,16 +1,16 @@
-//! Statuses, messages, and the checks of what C passes in.
+//! Turns the outcome of a call into a status and a message.
 
+use crate::arguments::{Handle, given};
 use crate::control::anydevice_device;
 use anydevice::{Error, ErrorKind, Result};
 use device_api::contract::Failure;
 use device_api::internals;
 use device_api::raw::Operation;
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, CString, c_char};
-use std::mem::MaybeUninit;
+use std::ffi::{CString, c_char};
 use std::panic::{self, AssertUnwindSafe};
 
-/// What a call came to. Later releases may add statuses.
+/// The outcome of a call. Later releases may add statuses.
 pub type anydevice_status = i32;
 pub const ANYDEVICE_OK: anydevice_status = 0;
 pub const ANYDEVICE_INVALID_INPUT: anydevice_status = 1;
@@ -26,13 +26,15 @@ pub const ANYDEVICE_DRIVER_ERROR: anydevice_status = 9;
 pub const ANYDEVICE_EXITING: anydevice_status = 10;
 
 thread_local! {
+    /// The message of the last failure.
     static MESSAGE: RefCell<CString> = RefCell::default();
+    /// The last text that a call has returned.
     static TEXT: RefCell<CString> = RefCell::default();
-    /// The function that this thread is in.
+    /// The name of the C function that this thread is running.
     static NAME: Cell<&'static str> = const { Cell::new("") };
 }
 
-/// Keeps `text` for this thread. Once its storage is gone, in a destructor at exit, it is leaked.
+/// Stores `text` for this thread. If the thread is ending and its storage is gone, the text is leaked.
 fn keep(place: &'static std::thread::LocalKey<RefCell<CString>>, text: &str) -> *const c_char {
     let text = || CString::new(text.replace('\0', " ")).unwrap_or_default();
     let store = |kept: &RefCell<CString>| {
@@ -55,11 +57,12 @@ pub extern "C" fn anydevice_last_error() -> *const c_char {
         .unwrap_or(c"a call failed while its thread was ending".as_ptr())
 }
 
+/// An error for an argument of the current C function.
 pub fn invalid(text: impl Into<String>) -> Error {
     internals::error(NAME.get(), Failure::new(ErrorKind::InvalidInput, text))
 }
 
-/// Runs the body of the function `name`, which no panic leaves.
+/// Runs the body of the C function `name`, and turns its error or panic into a status.
 pub fn guarded(name: &'static str, body: impl FnOnce() -> Result<()>) -> anydevice_status {
     NAME.set(name);
     let panicked = |_| {
@@ -86,56 +89,14 @@ pub fn guarded(name: &'static str, body: impl FnOnce() -> Result<()>) -> anydevi
     }
 }
 
-/// A device handle. Devices are never closed.
-pub type Handle = Option<&'static anydevice_device>;
-
-/// The same, as an operation on `device`.
-pub fn on(
+/// Does the same as [`guarded`], and gives the body the device and an operation on it.
+pub fn on_device(
     device: Handle,
     name: &'static str,
-    body: impl FnOnce(&'static anydevice_device, Operation<'static>) -> Result<()>,
+    body: impl FnOnce(&'static anydevice_device, Operation) -> Result<()>,
 ) -> anydevice_status {
     guarded(name, || {
         let device = given(device, "the device")?;
         body(device, device.raw.begin(name)?)
     })
-}
-
-pub fn given<T>(handle: Option<T>, what: &str) -> Result<T> {
-    handle.ok_or_else(|| invalid(format!("{what} is null")))
-}
-
-/// The address of `count` things, which may be null only if there are none.
-pub fn address<T>(pointer: *const T, count: usize, what: &str) -> Result<usize> {
-    given((count == 0 || !pointer.is_null()).then_some(pointer as usize), what)
-}
-
-/// Writes what `make` gives to `out`. Nothing is made if there is no place for it.
-///
-/// # Safety
-/// `out` is null or valid for a write.
-pub unsafe fn answer<T>(out: *mut T, make: impl FnOnce() -> Result<T>) -> Result<()> {
-    // SAFETY: the caller vouches for the pointer.
-    given(unsafe { out.cast::<MaybeUninit<T>>().as_mut() }, "the place for the result")?
-        .write(make()?);
-    Ok(())
-}
-
-/// # Safety
-/// `text` is null or a C string.
-pub unsafe fn text(text: *const c_char, what: &str) -> Result<String> {
-    // SAFETY: the caller vouches for the string.
-    address(text, 1, what).map(|_| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
-}
-
-/// The one of `choices` that a constant stands for.
-pub fn choice<T: Copy>(choices: &[T], constant: i32, what: &str) -> Result<T> {
-    let found = usize::try_from(constant).ok().and_then(|index| choices.get(index));
-    found.copied().ok_or_else(|| invalid(format!("{constant} is not {what}")))
-}
-
-/// The product of sizes, if it is one too.
-pub fn bytes(count: usize, each: usize) -> Result<usize> {
-    let product = count.checked_mul(each).filter(|&bytes| isize::try_from(bytes).is_ok());
-    product.ok_or_else(|| invalid(format!("{count} times {each} bytes overflow an address")))
 }

@@ -1,46 +1,58 @@
 //! Streams, their waits and their host functions.
 
+use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::events::event;
-use crate::holdings::Lane;
 use crate::status::*;
+use anydevice::Result;
 use device_api::contract::StreamHandle;
 use device_api::internals;
+use device_api::raw::{Operation, StreamRef};
 use std::ffi::c_void;
 
 /// A function that a stream calls. It may not call this library or the vendor's.
 pub type anydevice_callback = Option<unsafe extern "C" fn(data: *mut c_void)>;
 
+/// A C function with its data. Dropping it releases the data.
 struct Closure {
     function: unsafe extern "C" fn(*mut c_void),
     release: anydevice_callback,
     data: *mut c_void,
 }
 
-// SAFETY: the caller has handed the data to another thread.
+// SAFETY: by enqueueing a host function, the caller agrees that another thread uses its data.
 unsafe impl Send for Closure {}
+
+impl Closure {
+    fn call(&mut self) {
+        // SAFETY: the caller passed this function for this data, which has not been released yet.
+        unsafe { (self.function)(self.data) }
+    }
+}
 
 impl Drop for Closure {
     fn drop(&mut self) {
         internals::as_host_function(|| {
-            // SAFETY: the caller passed the function for this data, and this is its only call.
+            // SAFETY: the caller passed this function for this data, and this is its only call.
             _ = self.release.inspect(|release| unsafe { release(self.data) })
         });
     }
 }
 
-unsafe extern "C" fn run(closure: *mut c_void) {
-    // SAFETY: the stream or the graph keeps the closure, whose function takes its data.
-    internals::as_host_function(|| unsafe {
-        ((*closure.cast::<Closure>()).function)((*closure.cast::<Closure>()).data)
-    });
-}
-
-unsafe extern "C" fn run_and_drop(closure: *mut c_void) {
-    // SAFETY: the stream gives the box up.
-    unsafe {
-        run(closure);
-        drop(Box::from_raw(closure.cast::<Closure>()));
+/// Tells `body` whether `stream` is being captured. If it is, `body` may load and allocate even
+/// though that capture is a strict one.
+///
+/// # Safety
+/// `stream` is null or valid.
+pub(crate) unsafe fn with_capture_check<T>(
+    operation: Operation,
+    stream: StreamHandle,
+    body: impl FnOnce(bool) -> Result<T>,
+) -> Result<T> {
+    // SAFETY: the caller guarantees that the stream is null or valid.
+    match unsafe { operation.capture_id(stream) }? {
+        Some(_) => operation.relaxed(|| body(true)),
+        None => body(false),
     }
 }
 
@@ -52,11 +64,11 @@ pub unsafe extern "C" fn anydevice_stream_create(
     priority: f64,
     out_stream: *mut *mut c_void,
 ) -> anydevice_status {
-    on(device, "stream_create", |_, operation| {
+    on_device(device, "stream_create", |_, operation| {
         let priority = (!priority.is_nan()).then(|| priority.clamp(0.0, 1.0));
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: `out_stream` is null or writable, and `write_result` refuses null.
         unsafe {
-            answer(out_stream, || {
+            write_result(out_stream, || {
                 operation.call(|backend| backend.create_stream(priority)).map(StreamHandle::get)
             })
         }
@@ -69,17 +81,10 @@ pub unsafe extern "C" fn anydevice_stream_destroy(
     device: Option<&'static anydevice_device>,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "stream_destroy", |device, operation| {
+    on_device(device, "stream_destroy", |_, operation| {
         let stream = address(stream, 1, "the stream").map(|_| StreamHandle::new(stream))?;
-        let mut holdings = device.holdings.lock();
-        let scratch =
-            holdings.take_scratch(stream).and_then(|address| device.raw.block_at(address));
-        // SAFETY: the caller keeps the header's rules.
-        unsafe {
-            scratch.map_or(Ok(()), |block| holdings.add_spare(operation, stream, block))?;
-            drop(holdings);
-            operation.call(|backend| backend.destroy_stream(stream))
-        }
+        // SAFETY: the stream is not null, and the caller gives it up.
+        unsafe { operation.destroy_stream(stream) }
     })
 }
 
@@ -89,8 +94,8 @@ pub unsafe extern "C" fn anydevice_stream_synchronize(
     device: Option<&'static anydevice_device>,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on(device, "stream_synchronize", |_, operation| {
-        // SAFETY: the caller keeps the header's rules.
+    on_device(device, "stream_synchronize", |_, operation| {
+        // SAFETY: the caller passes a valid stream, and null is the vendor's null stream.
         operation.call(|backend| unsafe { backend.synchronize_stream(StreamHandle::new(stream)) })
     })
 }
@@ -102,9 +107,9 @@ pub unsafe extern "C" fn anydevice_stream_is_done(
     stream: *mut c_void,
     out_is_done: *mut bool,
 ) -> anydevice_status {
-    // SAFETY: the caller keeps the header's rules.
-    on(device, "stream_is_done", |_, operation| unsafe {
-        answer(out_is_done, || {
+    // SAFETY: the caller passes a valid stream, and `out_is_done` is null or writable.
+    on_device(device, "stream_is_done", |_, operation| unsafe {
+        write_result(out_is_done, || {
             operation.call(|backend| backend.query_stream(StreamHandle::new(stream)))
         })
     })
@@ -117,9 +122,9 @@ pub unsafe extern "C" fn anydevice_stream_wait_event(
     stream: *mut c_void,
     awaited: *mut c_void,
 ) -> anydevice_status {
-    on(device, "stream_wait_event", |_, operation| {
+    on_device(device, "stream_wait_event", |_, operation| {
         let awaited = event(awaited)?;
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: the event is not null, and the caller passes a valid event and stream.
         operation.call(|backend| unsafe { backend.wait_event(StreamHandle::new(stream), awaited) })
     })
 }
@@ -132,13 +137,15 @@ pub unsafe extern "C" fn anydevice_stream_wait_word(
     word: *const u32,
     value: u32,
 ) -> anydevice_status {
-    on(device, "stream_wait_word", |device, operation| {
+    on_device(device, "stream_wait_word", |device, operation| {
         let word = device.raw.device_address(address(word, 1, "the word")?);
-        // SAFETY: the caller keeps the header's rules.
+        // SAFETY: the caller passes a valid stream, and keeps the word pinned until the wait is over.
         unsafe {
-            Lane::enter(operation, stream, |Lane { stream, capture }| {
-                internals::prepare_for_waits(&device.safe, operation)?;
-                operation.word_wait(word, value, capture.is_some())?.enqueue(operation, stream)
+            operation.with_stream(StreamHandle::new(stream), |stream| {
+                internals::preload(&device.safe, operation)?;
+                let wait =
+                    operation.word_wait(word, value, matches!(stream, StreamRef::Captured(..)))?;
+                operation.enqueue_host_wait(stream, || wait.enqueue(operation, stream.handle()))
             })
         }
     })
@@ -154,30 +161,12 @@ pub unsafe extern "C" fn anydevice_stream_call_host(
     release: anydevice_callback,
     data: *mut c_void,
 ) -> anydevice_status {
-    let closure = function.map(|function| Box::new(Closure { function, release, data }));
-    on(device, "stream_call_host", |device, operation| {
-        let closure = given(closure, "the function")?;
-        // SAFETY: the caller keeps the header's rules, and the box goes to the stream or the graph.
-        unsafe {
-            Lane::enter(operation, stream, |Lane { stream, capture }| {
-                let (function, closure) =
-                    (if capture.is_some() { run } else { run_and_drop }, Box::into_raw(closure));
-                let sent =
-                    operation.call(|backend| backend.call_host(stream, function, closure.cast()));
-                match capture {
-                    Some(capture) => device
-                        .holdings
-                        .lock()
-                        .captures
-                        .entry(capture)
-                        .or_default()
-                        .closures
-                        .push(Box::from_raw(closure)),
-                    None if sent.is_err() => drop(Box::from_raw(closure)),
-                    None => {}
-                }
-                sent
-            })
-        }
+    // The data is released even if the call fails.
+    let closure = function.map(|function| Closure { function, release, data });
+    on_device(device, "stream_call_host", |_, operation| {
+        let mut closure = given(closure, "the function")?;
+        let enqueue = |stream: &_| operation.enqueue_host_function(stream, move || closure.call());
+        // SAFETY: the caller passes a valid stream, which `enqueue` does not keep.
+        unsafe { operation.with_stream(StreamHandle::new(stream), enqueue) }
     })
 }

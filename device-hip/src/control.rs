@@ -73,8 +73,10 @@ impl Runtime for Amd {
     fn describe(&self, index: usize) -> Outcome<Description> {
         let _call = Call::begin()?;
         let (hip, mut device, mut can_wait) = (self.hip, hipDeviceProp_tR0600::default(), 0);
+        let (mut least, mut greatest) = (0, 0);
         // SAFETY: the pointers are to live values, and this function's struct never changes.
         unsafe {
+            ask!(hip, hipDeviceGetStreamPriorityRange(&mut least, &mut greatest))?;
             ask!(hip, hipGetDevicePropertiesR0600(&mut device, index as i32))?;
             ask!(
                 hip,
@@ -95,7 +97,7 @@ impl Runtime for Amd {
             ),
             (Feature::RegisteredMemory, device.canMapHostMemory != 0),
             (Feature::MemoryPools, has(device.memoryPoolsSupported, POOL_FUNCTIONS)),
-            (Feature::StreamPriorities, true),
+            (Feature::StreamPriorities, least != greatest),
             (Feature::IntegratedMemory, device.integrated != 0),
         ];
         let target = text_of(&device.gcnArchName).parse();
@@ -125,6 +127,11 @@ impl Runtime for Amd {
                 WordWaits::Never
             },
             load_waits: false,
+            queue_depth: None,
+            events_read_streams: true,
+            // The runtime would offer a block that is still in use to the stream that allocated it,
+            // whichever stream freed it. Its next free of that block would then wait for the device.
+            pool_orders_frees: false,
         })
     }
 

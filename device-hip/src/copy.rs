@@ -33,4 +33,20 @@ impl Copies for Gpu {
             )
         }
     }
+
+    unsafe fn copy_peer(
+        &self,
+        stream: StreamHandle,
+        transfer: &Transfer,
+        devices: [usize; 2],
+    ) -> Outcome<()> {
+        let ([source, destination], width) = (devices.map(|index| index as i32), transfer.width);
+        // SAFETY: the caller keeps the contract's rules.
+        transfer.rows().try_for_each(|(from, to)| unsafe {
+            call!(
+                self,
+                hipMemcpyPeerAsync(to as _, destination, from as _, source, width, stream.get())
+            )
+        })
+    }
 }

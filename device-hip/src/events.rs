@@ -2,7 +2,7 @@
 
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
-use device_api::contract::{EventHandle, Events, Outcome, StreamHandle, is_ready};
+use device_api::contract::{Backoff, EventHandle, Events, Outcome, StreamHandle, is_ready};
 use std::ptr;
 use std::time::Duration;
 
@@ -31,8 +31,16 @@ impl Events for Gpu {
     }
 
     unsafe fn synchronize_event(&self, event: EventHandle) -> Outcome<()> {
+        // The runtime's wait holds the event's lock, and so would block every thread that polls the
+        // event or makes a stream wait for it. It is still called, since it also frees dead graphs.
+        let mut backoff = Backoff::default();
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { call!(self, hipEventSynchronize(event.get())) }
+        unsafe {
+            while !self.query_event(event)? {
+                backoff.pause();
+            }
+            call!(self, hipEventSynchronize(event.get()))
+        }
     }
 
     unsafe fn elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<Duration> {

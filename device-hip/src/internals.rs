@@ -2,12 +2,11 @@
 
 use crate::bindings::hip::*;
 use crate::exit::Call;
-use crate::pool::Pool;
 use device_api::ErrorKind;
 use device_api::contract::{Description, Failure, Outcome};
 use device_toolchain::Driver;
-use parking_lot::Mutex;
 use std::ffi::CStr;
+use std::sync::OnceLock;
 
 /// Calls a function of the runtime that needs no current device.
 macro_rules! ask {
@@ -56,10 +55,12 @@ impl Hip {
             | hipErrorECCNotCorrectable => ErrorKind::Fault,
             _ => ErrorKind::Driver,
         };
+        // The runtime keeps an error for the application's next check, so we clear ours. But HIP 7
+        // does not keep "not ready", and there a poll would clear the application's own error.
+        let is_kept = status != hipErrorNotReady || self.driver.version < Some((7, 0));
         // SAFETY: neither takes a pointer, and the text is a static string.
         let meaning = unsafe {
-            // The runtime would keep the error for the application's next check.
-            self.functions.hipGetLastError.map(|clear| clear());
+            self.functions.hipGetLastError.filter(|_| is_kept).map(|clear| clear());
             self.functions
                 .hipGetErrorString
                 .map_or(c"", |describe| CStr::from_ptr(describe(status)))
@@ -73,7 +74,8 @@ pub(crate) struct Gpu {
     pub hip: &'static Hip,
     pub device: i32,
     pub description: Description,
-    pub pool: Mutex<Pool>,
+    /// The address of its `hipMemPool_t`.
+    pub pool: OnceLock<usize>,
 }
 
 /// Puts back the device that the application had selected on this thread, if it was another.

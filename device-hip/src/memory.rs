@@ -75,19 +75,21 @@ impl Memory for Gpu {
     }
 
     unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block> {
+        let (mut address, pool) = (ptr::null_mut(), self.pool()?);
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { self.pool.lock().allocate(self, stream, bytes) }
+        unsafe { call!(self, hipMallocFromPoolAsync(&mut address, bytes, pool, stream.get())) }?;
+        Ok(Block::new(Placement::Pooled, address as usize, bytes))
     }
 
     unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
-        unsafe { self.pool.lock().free(self, stream, block) }
+        unsafe { call!(self, hipFreeAsync(block.address as _, stream.get())) }
     }
 
     fn trim_pool(&self) -> Outcome<()> {
-        let pool = self.pool.lock().settle(self)?;
         // SAFETY: the pool is never destroyed.
-        pool.map_or(Ok(()), |pool| unsafe { call!(self, hipMemPoolTrimTo(pool, 0)) })
+        let trim = |&pool: &usize| unsafe { call!(self, hipMemPoolTrimTo(pool as _, 0)) };
+        self.pool.get().map_or(Ok(()), trim)
     }
 
     unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()> {

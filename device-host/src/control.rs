@@ -64,6 +64,9 @@ impl Runtime for Host {
             ],
             word_waits: WordWaits::Always,
             load_waits: false,
+            queue_depth: None,
+            events_read_streams: false,
+            pool_orders_frees: false,
         })
     }
 

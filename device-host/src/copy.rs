@@ -9,4 +9,14 @@ impl Copies for Cpu {
         // SAFETY: the caller keeps the contract's rules.
         unsafe { self.queue(stream) }.push(Command::Copy(*transfer))
     }
+
+    unsafe fn copy_peer(
+        &self,
+        stream: StreamHandle,
+        transfer: &Transfer,
+        _: [usize; 2],
+    ) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules, and all memory is the host's.
+        unsafe { self.copy(stream, transfer) }
+    }
 }

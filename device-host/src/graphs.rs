@@ -35,7 +35,7 @@ impl Capture {
         if members.is_empty() {
             return Err(refused("the event belongs to a capture that has ended"));
         }
-        if !members.iter().any(|member| Arc::ptr_eq(member, queue)) {
+        if !queue.capture().is_some_and(|own| Arc::ptr_eq(&own, &self)) {
             queue.refuse_if_captured("join another capture")?;
             queue.state.lock().capture = Some(self.clone());
             members.push(queue.clone());

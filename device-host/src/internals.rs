@@ -7,15 +7,21 @@ use device_api::contract::{Failure, HostFunction, Outcome, Transfer};
 use device_toolchain::float_environment;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// With this many commands queued, the caller waits for the stream, as it would for a GPU's.
 const CROWDED: usize = 4096;
-/// How often a wait for a word looks at it, and a caller at a stream that may be held up.
+/// How often a wait for a word looks at it.
 const POLL: Duration = Duration::from_micros(50);
+/// A word that has been waited for this long may be one that only the waiting caller would set. So
+/// queues then take any number of commands, where a GPU's would block.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// How many streams, of any host device, have waited longer than that for a word.
+static STALLED: AtomicUsize = AtomicUsize::new(0);
 
 /// A device's first fault. After it, streams only pass their points.
 #[derive(Default)]
@@ -47,8 +53,6 @@ pub(crate) struct State {
     commands: VecDeque<Command>,
     /// Whether a command has been taken and has not finished.
     is_busy: bool,
-    /// Whether that command may wait for the host, so that a caller must not wait for it.
-    is_held: bool,
     has_thread: bool,
     is_closed: bool,
     pub capture: Option<Arc<Capture>>,
@@ -83,11 +87,8 @@ impl Queue {
             spawned.map_err(no_thread)?;
             state.has_thread = true;
         }
-        while state.commands.len() >= CROWDED {
-            self.has_room.wait_for(&mut state, POLL);
-            if state.is_held {
-                break;
-            }
+        while state.commands.len() >= CROWDED && STALLED.load(Ordering::Relaxed) == 0 {
+            self.has_room.wait_for(&mut state, PATIENCE / 100);
         }
         state.commands.push_back(command);
         self.has_work.notify_one();
@@ -140,10 +141,17 @@ impl Queue {
         }
     }
 
-    fn while_held(&self, wait: impl FnOnce()) {
-        self.state.lock().is_held = true;
-        wait();
-        self.state.lock().is_held = false;
+    /// Waits until `word` is at least `value`, or the device has faulted.
+    fn await_word(&self, word: &AtomicU32, value: u32) {
+        let (start, mut is_stalled) = (Instant::now(), false);
+        while word.load(Ordering::Acquire) < value && self.health.0.get().is_none() {
+            thread::sleep(POLL);
+            if !is_stalled && start.elapsed() > PATIENCE {
+                is_stalled = true;
+                STALLED.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+        STALLED.fetch_sub(is_stalled.into(), Ordering::Relaxed);
     }
 
     fn run(&self, command: &Command) {
@@ -159,16 +167,13 @@ impl Queue {
                 Command::Copy(ref transfer) => transfer.run_on_host(),
                 Command::Zero { address, bytes } => (address as *mut u8).write_bytes(0, bytes),
                 Command::CallHost { function, data } => {
-                    self.while_held(|| function(data as _));
+                    function(data as _);
                     float_environment::reset();
                 }
-                Command::Await(ref point) => self.while_held(|| _ = point.wait()),
-                Command::AwaitWord { address, value } => self.while_held(|| {
-                    let word = AtomicU32::from_ptr(address as _);
-                    while word.load(Ordering::Acquire) < value && is_healthy() {
-                        thread::sleep(POLL);
-                    }
-                }),
+                Command::Await(ref point) => _ = point.wait(),
+                Command::AwaitWord { address, value } => {
+                    self.await_word(AtomicU32::from_ptr(address as _), value)
+                }
                 Command::Graph(ref commands) => {
                     commands.iter().for_each(|command| self.run(command))
                 }

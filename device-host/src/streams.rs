@@ -19,7 +19,12 @@ impl Cpu {
 impl Streams for Cpu {
     fn create_stream(&self, _: Option<f64>) -> Outcome<StreamHandle> {
         let (queue, mut queues) = (Queue::new(self.health.clone()), self.queues.lock());
-        queues.retain(|queue| queue.strong_count() > 0);
+        // Queues that have ended are removed only when the list is full, which keeps the cost linear.
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
+            let live = queues.len();
+            queues.reserve(live);
+        }
         queues.push(Arc::downgrade(&queue));
         Ok(StreamHandle::new(Box::into_raw(Box::new(queue))))
     }

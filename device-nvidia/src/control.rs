@@ -84,7 +84,7 @@ pub fn discover() -> Result<Box<dyn Runtime>, NoRuntime> {
 }
 
 impl Cuda {
-    fn device(&self, index: usize) -> Outcome<CUdevice> {
+    pub fn device(&self, index: usize) -> Outcome<CUdevice> {
         let mut device = 0;
         // SAFETY: the pointer is to a live integer.
         unsafe { ask!(self, cuDeviceGet(&mut device, index as i32)) }.map(|()| device)
@@ -97,7 +97,7 @@ impl Cuda {
         Ok(value as u32)
     }
 
-    fn primary_context(&self, device: CUdevice) -> Outcome<CUcontext> {
+    pub fn primary_context(&self, device: CUdevice) -> Outcome<CUcontext> {
         let mut context = ptr::null_mut();
         // SAFETY: the pointer is to a live handle.
         unsafe { ask!(self, cuDevicePrimaryCtxRetain(&mut context, device)) }.map(|()| context)
@@ -159,6 +159,10 @@ impl Runtime for Nvidia {
             features,
             word_waits: WordWaits::Always,
             load_waits: true,
+            // A launch blocks when 1,020 commands are waiting.
+            queue_depth: Some(1016),
+            events_read_streams: false,
+            pool_orders_frees: true,
         })
     }
 

@@ -67,7 +67,10 @@ fn nothing_of_size_zero_or_beyond_an_address_reaches_the_driver() -> Test {
     assert_fails(device.alloc::<f64>(usize::MAX / 4), InvalidInput, &["overflow"]);
     assert_fails(stream.alloc::<u8>(usize::MAX), InvalidInput, &["overflow"]);
     let calls = observer.take_calls();
-    assert!(calls.iter().all(|call| call.ends_with("_event")), "{calls:?}");
+    assert!(
+        calls.iter().all(|call| call.ends_with("_event") || *call == "query_stream"),
+        "{calls:?}"
+    );
     Ok(())
 }
 

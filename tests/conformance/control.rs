@@ -30,7 +30,7 @@ fn streams_of_every_priority_work_inside_profiler_ranges() -> Test {
 
 #[test]
 #[serial]
-fn native_streams_events_and_pointers_go_out_and_come_back() -> Test {
+fn native_streams_and_pointers_go_out_and_come_back() -> Test {
     let [stream, other] = streams();
     let mut x = other.upload(&[3u32; 10])?;
     let gate = gate(&other)?;
@@ -41,10 +41,48 @@ fn native_streams_events_and_pointers_go_out_and_come_back() -> Test {
         stream.lend(x.slice_mut(5..)?, |native, pointer| {
             device().adopt_stream(native)?.scale(&mut device().adopt_buffer(pointer, 5)?, 10)
         })??;
-        let event = stream.event()?;
-        other.wait_native(event.native())?;
     }
     drop(gate);
     assert_eq!(other.download(&x)?, [[6; 5], [60; 5]].concat());
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_native_event_holds_a_stream_that_shares_no_buffer() -> Test {
+    let [held, waiting] = streams();
+    let gate = gate(&held)?;
+    let event = held.event()?;
+    // SAFETY: the event lives until the end of the test.
+    unsafe { waiting.wait_native(event.native()) }?;
+    let end = waiting.event()?;
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    assert!(!end.is_done()?);
+    drop(gate);
+    Ok(end.synchronize()?)
+}
+
+#[test]
+#[serial]
+fn a_lent_buffer_serves_only_the_lending_thread_and_stream() -> Test {
+    let [stream] = streams();
+    for mode in MODES {
+        let mut x = stream.upload(&[1u32; 4])?;
+        let mut table = stream.table_mut([&mut x], [(0, 0..2)])?;
+        mode.run(&stream, |stream| {
+            let fork = stream.fork()?;
+            let inside = |_, _| {
+                assert_fails(fork.batch_fill(&mut table, 7), InvalidState, &["lent"]);
+                let elsewhere = || stream.batch_fill(&mut table, 8);
+                let elsewhere = std::thread::scope(|scope| scope.spawn(elsewhere).join().unwrap());
+                assert_fails(elsewhere, InvalidState, &["lent"]);
+                stream.batch_fill(&mut table, 2)
+            };
+            // SAFETY: the pointer is not used.
+            unsafe { stream.lend(&mut x, inside) }??;
+            fork.scale(&mut x, 3)
+        })?;
+        assert_eq!(stream.download(&x)?, [6, 6, 3, 3]);
+    }
     Ok(())
 }

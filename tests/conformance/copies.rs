@@ -112,3 +112,17 @@ fn two_devices_interleave_and_copy_to_each_other() -> Test {
     assert_eq!(near.enable_peer_access(&far)?, far.enable_peer_access(&near)?);
     check_two_devices(&near, &far)
 }
+
+#[test]
+#[serial]
+fn any_number_of_elements_without_a_size_is_copied_at_once() -> Test {
+    without_hanging(|| {
+        let ([stream], len) = (streams(), 1 << 60);
+        let (x, mut y) = (device().alloc_pinned::<()>(len)?, device().alloc_pinned::<()>(len)?);
+        let values = stream.download(&x)?;
+        assert_eq!(stream.upload(&values)?.len(), len);
+        let rows = Rows { width: 1, height: len, source_pitch: 1, destination_pitch: 1 };
+        stream.copy_2d(&x, &mut y, rows)?;
+        Ok(stream.synchronize()?)
+    })
+}

@@ -77,3 +77,91 @@ fn a_recorded_function_runs_at_each_replay_and_is_dropped_once() -> Test {
     assert_eq!((runs.load(SeqCst), Arc::strong_count(&runs)), (3, 1));
     Ok(())
 }
+
+fn fail_on(stream: &Stream, buffer: &mut Buffer<u32>) -> Result<()> {
+    stream.host_fn(buffer, |values| {
+        values[0] = 1;
+        std::panic::resume_unwind(Box::new("half written"))
+    })
+}
+
+#[test]
+#[serial]
+fn a_panic_reaches_its_stream_and_its_buffers_and_nobody_else() -> Test {
+    let [stream, unrelated] = streams();
+    for mode in MODES {
+        let (mut x, mut y) = (device().alloc_pinned(2)?, device().alloc_pinned(2)?);
+        mode.run(&stream, |stream| fail_on(stream, &mut x))?;
+        mode.run(&stream, |stream| fail_on(stream, &mut y))?;
+        // This is over when both have panicked, and a host function cannot be told of that.
+        let (sender, over) = mpsc::channel();
+        stream.host_fn((), move |()| sender.send(()).unwrap())?;
+        over.recv()?;
+        unrelated.synchronize()?;
+        assert_eq!(unrelated.download(&unrelated.upload(&[3])?)?, [3]);
+        assert_fails(x.read(), HostFunction, &["half written"]);
+        assert_fails(stream.synchronize(), HostFunction, &["half written"]);
+        assert_fails(unrelated.download(&y), HostFunction, &["half written"]);
+        // Each has been told once, and can go on.
+        assert_eq!((&*x.read()?, unrelated.download(&y)?), (&[1, 0][..], vec![1, 0]));
+        stream.synchronize().and(device().synchronize())?;
+    }
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn the_panic_of_a_dropped_fork_reaches_its_parent_or_else_the_device() -> Test {
+    let ([stream], mut x) = (streams(), device().alloc_pinned(1)?);
+    let fork = stream.fork()?;
+    fail_on(&fork, &mut x).and(stream.join(&fork))?;
+    drop(fork);
+    assert_fails(stream.synchronize(), HostFunction, &["half written"]);
+    device().synchronize()?;
+
+    fail_on(&stream.fork()?, &mut x)?;
+    std::thread::sleep(std::time::Duration::from_millis(50));
+    // This may be given the stream that the fork had.
+    device().stream()?.synchronize()?;
+    assert_fails(device().synchronize(), HostFunction, &["half written"]);
+    Ok(device().synchronize()?)
+}
+
+/// Panics when it is dropped, with another of its kind.
+struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        std::panic::resume_unwind(Box::new(Bomb))
+    }
+}
+
+#[test]
+#[serial]
+fn a_closure_or_a_payload_that_panics_when_dropped_is_contained() -> Test {
+    in_child(|| {
+        let ([stream], bomb) = (streams(), Bomb);
+        drop(device().record(|stream| stream.host_fn((), move |()| _ = &bomb))?);
+        device().trim()?;
+        stream.host_fn((), |()| std::panic::resume_unwind(Box::new(Bomb)))?;
+        assert_fails(stream.synchronize(), HostFunction, &[]);
+        let bomb = Bomb;
+        stream.host_fn((), move |()| _ = &bomb)?;
+        assert_fails(stream.synchronize(), HostFunction, &[]);
+        Ok(device().synchronize()?)
+    })
+}
+
+#[test]
+#[serial]
+fn a_buffer_that_a_recorded_closure_owns_is_gone_after_one_synchronize() -> Test {
+    let (device, _) = observed(&device());
+    let owned = device.alloc::<u8>(1000)?;
+    let graph = device.record(|stream| stream.host_fn((), move |()| _ = &owned))?;
+    device.stream()?.replay(&graph)?;
+    drop(graph);
+    device.synchronize()?;
+    let usage = device.memory_usage(MemoryKind::Device)?;
+    assert_eq!((usage.live, usage.cached), (0, 0));
+    Ok(())
+}

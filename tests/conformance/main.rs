@@ -10,8 +10,10 @@ mod control;
 mod copies;
 mod debugging;
 mod exact;
+mod exits;
 mod failures;
 mod graphs;
+mod growth;
 mod host_functions;
 mod kernels;
 mod memory;
@@ -22,6 +24,8 @@ mod process;
 mod programs;
 mod reduction;
 mod simt;
+mod vendors;
+mod waits;
 
 /// What every test file uses.
 mod common {

@@ -108,16 +108,20 @@ fn a_signal_holds_a_stream_until_it_reaches_the_value() -> Test {
 #[test]
 #[serial]
 fn fork_join_and_events_order_streams_that_share_no_buffer() -> Test {
-    let [stream, last] = streams();
-    let early = stream.fork()?;
-    let gate = gate(&stream)?;
-    early.wait(&stream.event()?)?;
-    last.join(&early)?;
-    std::thread::sleep(Duration::from_millis(20));
-    let end = last.event()?;
-    assert!(!end.is_done()?);
-    drop(gate);
-    end.synchronize()?;
+    // Only the host's streams are sure to run apart, so only there does a missing wait show.
+    for device in [device(), host(32)] {
+        let (stream, waiting, joining) = (device.stream()?, device.stream()?, device.stream()?);
+        drop(device.stream()?);
+        let gate = gate(&stream)?;
+        let fork = stream.fork()?;
+        waiting.wait(&stream.event()?)?;
+        joining.join(&stream)?;
+        let ends = [fork.event()?, waiting.event()?, joining.event()?];
+        std::thread::sleep(Duration::from_millis(20));
+        assert_eq!(ends.each_ref().map(|end| end.is_done().unwrap()), [false; 3]);
+        drop(gate);
+        ends.iter().try_for_each(|end| end.synchronize())?;
+    }
     Ok(())
 }
 

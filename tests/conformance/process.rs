@@ -1,8 +1,6 @@
-//! Threads, forks and the end of the process.
+//! Threads, forks and the floating-point environment.
 
 use crate::common::*;
-use std::cell::RefCell;
-use std::sync::Mutex;
 use std::thread;
 
 /// Runs `call` as the first thing on a new thread.
@@ -29,47 +27,6 @@ fn each_call_works_as_the_first_on_a_new_thread() -> Test {
     assert!(fresh(|| device.free_memory())? > 0);
     fresh(move || drop((stream, mix, x, y, pinned, signal, graph, start, end)));
     Ok(fresh(|| device.synchronize())?)
-}
-
-fn exit_while_busy() -> Test {
-    type Handles = (Stream, Buffer<u32>, Graph);
-    static KEPT: Mutex<Option<Handles>> = Mutex::new(None);
-    thread_local!(static LOCAL: RefCell<Option<Handles>> = const { RefCell::new(None) });
-    fn busy() -> Result<Handles> {
-        let (stream, x, mut y) =
-            (device().stream()?, device().alloc(1 << 16)?, device().alloc(1 << 16)?);
-        let graph =
-            device().record(|stream| stream.copy(&x, &mut y).and(stream.host_fn((), |()| ())))?;
-        (0..20).try_for_each(|_| stream.replay(&graph))?;
-        Ok((stream, y, graph))
-    }
-    *KEPT.lock().unwrap() = Some(busy()?);
-    LOCAL.set(Some(busy()?));
-    for _ in 0..2 {
-        thread::spawn(|| while busy().and_then(|(stream, y, _)| stream.download(&y)).is_ok() {});
-    }
-    busy()?;
-    std::process::exit(42)
-}
-
-#[test]
-#[serial]
-fn an_exit_with_work_queued_keeps_the_programs_status() -> Test {
-    if is_child() {
-        return exit_while_busy();
-    }
-    let mut commands: Vec<_> = (0..100).map(|_| this_test()).collect();
-    thread::scope(|scope| {
-        for share in commands.chunks_mut(25) {
-            scope.spawn(|| {
-                share
-                    .iter_mut()
-                    .map(finish)
-                    .for_each(|run| assert_eq!(run.status.code(), Some(42), "{run:?}"))
-            });
-        }
-    });
-    Ok(())
 }
 
 #[test]

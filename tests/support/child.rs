@@ -69,6 +69,25 @@ pub fn in_child(body: impl FnOnce() -> Test) -> Test {
     Ok(())
 }
 
+/// Does the same as [`in_child`], and fails if `body` hangs.
+pub fn without_hanging(body: impl FnOnce() -> Test) -> Test {
+    in_child(|| {
+        thread::spawn(|| {
+            thread::sleep(Duration::from_secs(90));
+            // SAFETY: this ends the process, which an ordinary exit might fail to do.
+            unsafe { libc::abort() }
+        });
+        body()
+    })
+}
+
+/// A number from this process's status, such as `Threads`, or `VmRSS` in KiB.
+pub fn process_status(name: &str) -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let value = status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    value.unwrap().split_whitespace().next().unwrap().parse().unwrap()
+}
+
 /// A program that Cargo has built beside the tests.
 fn built(path: &str) -> Command {
     let path: PathBuf = env::current_exe().unwrap().ancestors().nth(2).unwrap().join(path);

@@ -5,7 +5,7 @@ use device_api::contract::*;
 use device_api::internals::{self, Options};
 use device_toolchain::Image;
 use std::ffi::{CStr, c_void};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::time::Duration;
 
 /// What becomes of a call.
@@ -14,6 +14,8 @@ pub enum Verdict {
     Fail(ErrorKind),
     /// Report success, or `true`, and do nothing.
     Pretend,
+    /// Meet the test at the barrier twice, and then make the call.
+    Block(Arc<Barrier>),
 }
 
 type Rule = Box<dyn FnMut(&'static str) -> Verdict + Send>;
@@ -31,11 +33,30 @@ impl Observer {
         self.0.lock().unwrap().1 = Box::new(rule);
     }
 
+    /// Makes the next call of this name block. The barrier is met once when that has happened, and
+    /// once more to let the call go on.
+    pub fn block_next(&self, name: &'static str) -> Arc<Barrier> {
+        let barrier = Arc::new(Barrier::new(2));
+        let mut unused = Some(barrier.clone());
+        self.set_rule(move |call| {
+            unused.take_if(|_| call == name).map_or(Verdict::Pass, Verdict::Block)
+        });
+        barrier
+    }
+
     /// Whether the call is to be made.
     fn admit(&self, call: &'static str) -> Outcome<bool> {
-        let (calls, rule) = &mut *self.0.lock().unwrap();
-        calls.push(call);
-        match rule(call) {
+        let verdict = {
+            let (calls, rule) = &mut *self.0.lock().unwrap();
+            calls.push(call);
+            rule(call)
+        };
+        match verdict {
+            Verdict::Block(barrier) => {
+                barrier.wait();
+                barrier.wait();
+                Ok(true)
+            }
             Verdict::Pass => Ok(true),
             Verdict::Fail(kind) => Err(Failure::new(kind, format!("injected into {call}"))),
             Verdict::Pretend => Ok(false),
@@ -55,7 +76,7 @@ pub fn observed(like: &Device) -> (Device, Observer) {
     let observer = Observer(Arc::new(Mutex::new((Vec::new(), Box::new(|_| Verdict::Pass)))));
     let backend = Observed(runtime.open(like.info().index()).unwrap(), observer.clone());
     let device =
-        internals::open(Box::new(backend), Options::default(), device_algorithms::raw::load_all);
+        internals::open(Box::new(backend), Options::default(), device_algorithms::raw::preload);
     observer.take_calls();
     (device.unwrap(), observer)
 }
@@ -106,6 +127,7 @@ impl Memory for Observed {
 impl Copies for Observed {
     forward! {
         [unsafe] copy(stream: StreamHandle, transfer: &Transfer) -> ();
+        [unsafe] copy_peer(stream: StreamHandle, transfer: &Transfer, devices: [usize; 2]) -> ();
     }
 }
 
@@ -113,7 +135,7 @@ impl Streams for Observed {
     forward! {
         create_stream(priority: Option<f64>) -> StreamHandle;
         [unsafe] destroy_stream(stream: StreamHandle) -> ();
-        [unsafe] query_stream(stream: StreamHandle) -> bool;
+        [unsafe] query_stream(stream: StreamHandle) -> bool = true;
         [unsafe] synchronize_stream(stream: StreamHandle) -> ();
         [unsafe] wait_event(stream: StreamHandle, event: EventHandle) -> () = ();
         [unsafe] wait_word(stream: StreamHandle, address: usize, value: u32) -> ();

@@ -35,7 +35,8 @@ fn all() -> Result<Vec<Binding>> {
                 hipHostMalloc hipHostRegister hipHostUnregister hipLaunchHostFunc hipMalloc \
                 hipMallocFromPoolAsync hipMallocManaged hipMemAdvise hipMemGetInfo \
                 hipMemPoolCreate hipMemPoolSetAttribute hipMemPoolTrimTo hipMemPrefetchAsync \
-                hipMemcpy2DAsync hipMemcpyAsync hipMemsetAsync hipModuleGetFunction \
+                hipMemcpy2DAsync hipMemcpyAsync hipMemcpyPeerAsync hipMemsetAsync \
+                hipModuleGetFunction \
                 hipModuleGetGlobal hipModuleLaunchKernel hipModuleLoadData \
                 hipModuleOccupancyMaxActiveBlocksPerMultiprocessor hipModuleUnload \
                 hipRuntimeGetVersion hipSetDevice hipStreamBeginCapture \
@@ -125,7 +126,8 @@ fn all() -> Result<Vec<Binding>> {
                 cuMemPoolCreate cuMemPoolSetAttribute cuMemPoolTrimTo cuMemAllocFromPoolAsync \
                 cuMemFreeAsync cuMemGetAllocationGranularity cuMemCreate cuMemRelease \
                 cuMemAddressReserve cuMemAddressFree cuMemMap cuMemUnmap cuMemSetAccess \
-                cuMemsetD8Async cuMemcpyAsync cuMemcpy2DAsync_v2 cuStreamCreateWithPriority \
+                cuMemsetD8Async cuMemcpyAsync cuMemcpy2DAsync_v2 cuMemcpyPeerAsync \
+                cuStreamCreateWithPriority \
                 cuStreamDestroy_v2 cuStreamQuery cuStreamSynchronize cuStreamWaitEvent \
                 cuStreamWaitValue32_v2 cuLaunchHostFunc cuEventCreate cuEventDestroy_v2 \
                 cuEventRecord cuEventQuery cuEventSynchronize cuEventElapsedTime \

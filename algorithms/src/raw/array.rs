@@ -6,12 +6,7 @@ use crate::tuning::{ARRAY_THREADS, PIECE_BYTES};
 use device_api::Result;
 use device_api::raw::Operation;
 
-fn plan<'a>(
-    operation: Operation<'a>,
-    name: &str,
-    y: Elements,
-    operands: [u64; 2],
-) -> Result<Plan<'a>> {
+fn plan(operation: Operation, name: &str, y: Elements, operands: [u64; 2]) -> Result<Plan> {
     if y.len == 0 {
         return Ok(Plan::default());
     }
@@ -22,39 +17,34 @@ fn plan<'a>(
 }
 
 /// Sets each of `y` to `value`.
-pub fn fill(operation: Operation<'_>, y: Elements, value: u64) -> Result<Plan<'_>> {
+pub fn fill(operation: Operation, y: Elements, value: u64) -> Result<Plan> {
     plan(operation, "fill", y, [value, 0])
 }
 
 /// Multiplies each of `y` by `factor`.
-pub fn scale(operation: Operation<'_>, y: Elements, factor: u64) -> Result<Plan<'_>> {
+pub fn scale(operation: Operation, y: Elements, factor: u64) -> Result<Plan> {
     plan(operation, "scale", y, [factor, 0])
 }
 
 /// Adds `factor` times the elements at `x` to `y`.
-pub fn axpy(operation: Operation<'_>, factor: u64, x: usize, y: Elements) -> Result<Plan<'_>> {
+pub fn axpy(operation: Operation, factor: u64, x: usize, y: Elements) -> Result<Plan> {
     plan(operation, "axpy", y, [factor, x as u64])
 }
 
 /// Zeroes `bytes` at `address`, or reads them and writes them back.
-pub fn touch(
-    operation: Operation<'_>,
-    address: usize,
-    bytes: usize,
-    zeroes: bool,
-) -> Result<Plan<'_>> {
+pub fn touch(operation: Operation, address: usize, bytes: usize, zeroes: bool) -> Result<Plan> {
     let y = Elements::words(address, bytes);
     if zeroes { fill(operation, y, 0) } else { scale(operation, y, 1) }
 }
 
 /// Writes `count` pointers to `table`, from `base` on and `stride` bytes apart.
 pub fn strided_pointers(
-    operation: Operation<'_>,
+    operation: Operation,
     table: usize,
     count: usize,
     base: usize,
     stride: usize,
-) -> Result<Plan<'_>> {
+) -> Result<Plan> {
     let table = Elements { element: Type::U64, address: table, len: count };
     plan(operation, "progression", table, [base as u64, stride as u64])
 }

@@ -44,12 +44,7 @@ impl Side {
 }
 
 /// Applies `change` to the entries of `to`.
-pub fn batch<'a>(
-    operation: Operation<'a>,
-    change: Change,
-    to: Side,
-    extents: &Extents,
-) -> Result<Plan<'a>> {
+pub fn batch(operation: Operation, change: Change, to: Side, extents: &Extents) -> Result<Plan> {
     let ([lean, any], element, from, value) = match change {
         Change::Fill(element, value) => (["batch_fill", "batch_fill_any"], element, to, value),
         Change::Touch => (["batch_touch", "batch_touch_any"], Type::U8, to, 0),

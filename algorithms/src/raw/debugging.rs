@@ -20,12 +20,12 @@ pub enum Inspection {
 
 /// Inspects `x`, and writes the findings at `result`.
 pub fn inspect(
-    operation: Operation<'_>,
+    operation: Operation,
     inspection: Inspection,
     x: Elements,
     result: usize,
     scratch: usize,
-) -> Result<Plan<'_>> {
+) -> Result<Plan> {
     let (name, expected, (measure, limit)) = match inspection {
         Inspection::Compare(expected, tolerance) => {
             let limit = match tolerance {

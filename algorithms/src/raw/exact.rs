@@ -23,13 +23,13 @@ pub enum Form {
 
 /// Sums the floats `x` exactly, with what is at `result` if it `combines`, and writes `result`.
 pub fn exact_sum(
-    operation: Operation<'_>,
+    operation: Operation,
     x: Elements,
     form: Form,
     result: usize,
     combines: bool,
     scratch: usize,
-) -> Result<Plan<'_>> {
+) -> Result<Plan> {
     let [add, finish] =
         ["exact_add", "exact_finish"].map(|name| kernel(operation, Family::Exact, x.element, name));
     let [address, len, limbs, result] =

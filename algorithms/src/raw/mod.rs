@@ -1,6 +1,7 @@
 //! Each algorithm's one launcher, on addresses. The safe forms and the C interface both call these.
 //!
-//! A launcher loads its kernels, which may block, and returns a [`Plan`], which never does.
+//! A launcher loads its kernels, which may wait for the device, and returns a [`Plan`], which only
+//! enqueues.
 
 mod array;
 mod batch;
@@ -43,13 +44,13 @@ pub struct Elements {
 /// Up to three launches, ready to be enqueued.
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
-pub struct Plan<'a>([Option<(&'a Kernel, Launch, Cells)>; 3]);
+pub struct Plan([Option<(&'static Kernel, Launch, Cells)>; 3]);
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// Adds a launch.
     fn then(
         mut self,
-        kernel: &'a Kernel,
+        kernel: &'static Kernel,
         blocks: usize,
         threads: usize,
         arguments: &[&[u64]],
@@ -60,8 +61,13 @@ impl<'a> Plan<'a> {
             .zip(arguments.iter().copied().flatten())
             .for_each(|(cell, value)| *cell = *value);
         let launch = Launch::new([blocks.min(MAX_BLOCKS)], [threads]);
-        self.0[self.0.iter().flatten().count()] = Some((kernel, launch, cells));
+        self.0[self.launches()] = Some((kernel, launch, cells));
         self
+    }
+
+    /// The number of launches.
+    pub fn launches(&self) -> usize {
+        self.0.iter().flatten().count()
     }
 
     /// Enqueues the launches.
@@ -83,7 +89,7 @@ impl<'a> Plan<'a> {
 }
 
 /// The kernels of a family for `element`, if it has any.
-fn load<'a>(operation: Operation<'a>, family: Family, element: Type) -> Result<&'a [Kernel]> {
+fn load(operation: Operation, family: Family, element: Type) -> Result<&'static [Kernel]> {
     type Table = [[Option<(usize, fn() -> Program)>; Type::ALL.len()]; Family::ALL.len()];
     static SLOTS: LazyLock<Table> = LazyLock::new(|| {
         let mut table = Table::default();
@@ -99,17 +105,23 @@ fn load<'a>(operation: Operation<'a>, family: Family, element: Type) -> Result<&
     unsafe { operation.builtin(slot, program) }
 }
 
-fn kernel<'a>(
-    operation: Operation<'a>,
+fn kernel(
+    operation: Operation,
     family: Family,
     element: Type,
     name: &str,
-) -> Result<&'a Kernel> {
+) -> Result<&'static Kernel> {
     let found = load(operation, family, element)?.iter().find(|kernel| kernel.name == name);
     found.ok_or_else(|| operation.invalid(format!("there is no {name} of {element:?}")))
 }
 
-/// Loads every built-in program.
-pub fn load_all(operation: Operation) -> Result<()> {
-    Family::all().try_for_each(|(family, element)| load(operation, family, element).map(drop))
+/// Loads the families that may be used for the first time behind a wait for a signal.
+///
+/// Programs written against 0.1 rely on this for these five, because a load there would wait for the
+/// signal. The list must not grow: any other family is loaded when it is first used.
+pub fn preload(operation: Operation) -> Result<()> {
+    use Family::*;
+    let families = [Array, Batch, Debugging, Exact, Reduction];
+    let mut programs = Family::all().filter(|(family, _)| families.contains(family));
+    programs.try_for_each(|(family, element)| load(operation, family, element).map(drop))
 }

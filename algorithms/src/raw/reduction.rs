@@ -46,12 +46,12 @@ pub(super) fn blocks(x: Elements) -> usize {
 
 /// The launches of a kernel that calls `reduce` of `reduce.h`. It takes `x`, its length, `scratch`
 /// and `rest`.
-pub(super) fn two_passes<'a>(
-    kernel: &'a Kernel,
+pub(super) fn two_passes(
+    kernel: &'static Kernel,
     x: Elements,
     scratch: usize,
     rest: &[u64],
-) -> Plan<'a> {
+) -> Plan {
     let first = |address: usize, len| [address, len, scratch].map(|value| value as u64);
     let blocks = blocks(x);
     let plan =
@@ -62,12 +62,12 @@ pub(super) fn two_passes<'a>(
 
 /// Reduces `x`, with [`SCRATCH_BYTES`](super::SCRATCH_BYTES) at `scratch` to work in.
 pub fn reduce(
-    operation: Operation<'_>,
+    operation: Operation,
     reduce: Reduce,
     x: Elements,
     result: Outlet,
     scratch: usize,
-) -> Result<Plan<'_>> {
+) -> Result<Plan> {
     let is_same = result.element == x.element;
     let is_wide = result.element == x.element.wide();
     let is_index = result.element == Type::U64 && !result.combines;

@@ -1,7 +1,7 @@
 //! What a back end implements: one trait for each area, and [`Backend`] for all of them.
 //!
-//! A back end checks nothing and remembers nothing. Any thread may call it without selecting a
-//! device first. No size that it is given is zero.
+//! A back end validates nothing and tracks nothing. Any thread may call it without selecting a
+//! device first, and it is never given a size of zero.
 //!
 //! # Safety
 //! Every `unsafe` method has the same rules. Handles and addresses come from this back end, or from
@@ -9,9 +9,17 @@
 //! until that work has finished.
 #![allow(clippy::missing_safety_doc, reason = "the rules stand once, above")]
 
-mod types;
+mod backoff;
+mod device;
+mod failures;
+mod handles;
+mod work;
 
-pub use types::*;
+pub use backoff::Backoff;
+pub use device::*;
+pub use failures::*;
+pub use handles::*;
+pub use work::*;
 
 use device_toolchain::{Driver, Image};
 use std::ffi::{CStr, c_void};
@@ -70,7 +78,8 @@ pub trait Memory {
     unsafe fn free(&self, block: Block) -> Outcome<()>;
     /// Allocates from the pool, for work that is ordered after this point of the stream.
     unsafe fn allocate_pooled(&self, stream: StreamHandle, bytes: usize) -> Outcome<Block>;
-    /// Returns a block to the pool at this point of the stream.
+    /// Returns a block to the pool at this point of the stream. Its uses have finished, unless
+    /// [`Description::pool_orders_frees`] is set.
     unsafe fn free_pooled(&self, stream: StreamHandle, block: Block) -> Outcome<()>;
     /// Gives the pool's unused memory back to the device.
     fn trim_pool(&self) -> Outcome<()>;
@@ -92,6 +101,14 @@ pub trait Memory {
 pub trait Copies {
     /// Enqueues a copy.
     unsafe fn copy(&self, stream: StreamHandle, transfer: &Transfer) -> Outcome<()>;
+    /// Enqueues a copy of memory that peer access does not cover. `devices` has the indices of the
+    /// devices that own the source and the destination.
+    unsafe fn copy_peer(
+        &self,
+        stream: StreamHandle,
+        transfer: &Transfer,
+        devices: [usize; 2],
+    ) -> Outcome<()>;
 }
 
 /// Queues of work.
@@ -127,7 +144,7 @@ pub trait Events {
     unsafe fn record_event(&self, event: EventHandle, stream: StreamHandle) -> Outcome<()>;
     /// Whether the event has been reached.
     unsafe fn query_event(&self, event: EventHandle) -> Outcome<bool>;
-    /// Waits until it has.
+    /// Waits until the event has been reached. Other threads may use the event meanwhile.
     unsafe fn synchronize_event(&self, event: EventHandle) -> Outcome<()>;
     /// The time between two timed events that have been reached; zero if `end` came first.
     unsafe fn elapsed(&self, start: EventHandle, end: EventHandle) -> Outcome<Duration>;
@@ -153,7 +170,7 @@ pub trait Graphs {
 pub trait Kernels {
     /// Loads an image that was compiled for this device.
     unsafe fn load(&self, image: &Image) -> Outcome<ModuleHandle>;
-    /// Unloads it. This may wait for the whole device.
+    /// Unloads a module. This may wait for the whole device.
     unsafe fn unload(&self, module: ModuleHandle) -> Outcome<()>;
     /// Looks up one of the kernels of the image that `module` was loaded from.
     unsafe fn function(

@@ -47,6 +47,9 @@ impl<S> Kernel<S> {
     }
 
     /// How many blocks of `launch` one multiprocessor holds at once.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the shape is beyond the [limits](Launch).
     pub fn occupancy(&self, launch: Launch) -> Result<u32> {
         let operation = self.module.core.raw.begin("occupancy")?;
         let (_, block, shared_bytes) = operation.check_launch(&self.raw, &launch)?;
@@ -60,10 +63,30 @@ impl<S> Kernel<S> {
 impl Stream {
     /// Enqueues a kernel, with a tuple of arguments that fit its signature.
     ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let source = r#"extern "C" __global__ void iota(int* x) { x[threadIdx.x] = threadIdx.x; }"#;
+    /// let device = anydevice::open()?;
+    /// // SAFETY: the source holds device code only.
+    /// let module = unsafe { device.load(&Program::new("iota.hip", source).kernel("iota")) }?;
+    /// let iota = module.kernel::<(Out<i32>,)>("iota")?;
+    /// let (stream, mut x) = (device.stream()?, device.alloc(4)?);
+    /// // SAFETY: each of the four threads writes its own element.
+    /// unsafe { stream.launch(&iota, Launch::new([1], [4]), (&mut x,)) }?;
+    /// assert_eq!(stream.download(&x)?, [0, 1, 2, 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if the shape is beyond the [limits](Launch), or an argument belongs to
+    /// another device. `InvalidState` if a buffer is guarded or lent. A failure of the kernel
+    /// itself is a `Fault` of a later call.
+    ///
     /// # Safety
     /// With these arguments and this shape, the kernel stays within its buffers and its shared
-    /// memory, writes only through `Out` and to `TableMut`'s entries, and to its module's variables, and has no race
-    /// among its own threads.
+    /// memory, and has no race among its own threads. It writes only through `Out`, to the entries of
+    /// a `TableMut`, and to its module's variables.
     #[inline]
     pub unsafe fn launch<'a, S>(
         &self,
@@ -73,10 +96,11 @@ impl Stream {
     ) -> Result<()> {
         let operation = self.begin("launch")?;
         arguments.bind(Use::of(&kernel.module, kernel.access), |values, uses| {
-            // SAFETY: the signature was checked, the stamps keep and order the module and the
-            // buffers, and the caller vouches for what the kernel does.
-            self.submit(operation, Work::on(uses), |_, stream| unsafe {
-                operation.launch(stream, &kernel.raw, &launch, values)
+            // SAFETY: the signature was checked when the kernel was looked up. The module and the
+            // buffers are the uses of this operation, and the caller guarantees that the kernel
+            // touches nothing else.
+            self.submit(operation, Work::command(uses), |turn| unsafe {
+                operation.launch(turn.stream(), &kernel.raw, &launch, values)
             })
         })
     }

@@ -2,7 +2,8 @@
 
 use super::signature::{Signature, describe, fits};
 use crate::memory::Region;
-use crate::tracking::{Access, Remains, Resource};
+use crate::raw::reclaim::Retired;
+use crate::tracking::{Access, Backing, Resource};
 use crate::{Buffer, Device, Kernel, MemoryKind, Result, raw};
 use bytemuck::Pod;
 use device_toolchain::Program;
@@ -19,18 +20,23 @@ pub struct Module {
 impl Device {
     /// Loads `program`: its best embedded image for this device, else a cached one, else a new one.
     ///
-    /// On NVIDIA GPUs this waits until the device is idle.
+    /// On NVIDIA GPUs this waits until the device is idle, and so also for any signal that one of its
+    /// streams waits for. [`Stream::launch`](crate::Stream::launch) has an example.
+    ///
+    /// # Errors
+    /// `Compile` with the compiler's message, or `Unavailable` if a compiler is needed and none is
+    /// found.
     ///
     /// # Safety
     /// The program holds device code only. On the host it becomes part of this process, where any
     /// other code, such as a global constructor, could do anything.
     pub unsafe fn load(&self, program: &Program) -> Result<Module> {
         let operation = self.core.raw.begin("load")?;
-        self.core.tidy(operation)?;
-        let abandon = |handle| self.core.bury(None, Remains::Module(handle));
-        // SAFETY: the caller vouches for the program.
-        let loaded = unsafe { operation.load(program, abandon) }?;
-        let resource = self.core.track(MemoryKind::Device, Remains::Module(loaded.handle));
+        operation.make_room_for_handle()?;
+        // SAFETY: the caller guarantees that the program holds device code only.
+        let loaded = unsafe { operation.load(program) }?;
+        let backing = Backing::Owned(Retired::Module(loaded.handle));
+        let resource = self.core.track(MemoryKind::Device, backing, None);
         Ok(Module { resource, loaded: Arc::new(loaded) })
     }
 }
@@ -42,6 +48,9 @@ impl Module {
     /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and
     /// integers apart, compares the sizes of the numbers that pointers lead to, and refuses `In`
     /// for a pointer that is not `const`.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the program names no such kernel, or if its parameters are not `S`.
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
         let operation = self.resource.core.raw.begin("Module::kernel")?;
         let raw::Module { name: program, image, .. } = &*self.loaded;
@@ -61,6 +70,9 @@ impl Module {
     /// A `__device__` or `__constant__` variable of the global namespace, as a buffer.
     ///
     /// Every launch of this module's kernels is ordered as a write to all of its variables.
+    ///
+    /// # Errors
+    /// `InvalidInput` if there is no such variable, or if its size or alignment does not fit `T`.
     pub fn global<T: Pod>(&self, name: &str) -> Result<Buffer<T>> {
         let operation = self.resource.core.raw.begin("global")?;
         // SAFETY: this handle keeps the module loaded.

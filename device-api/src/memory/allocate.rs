@@ -1,16 +1,18 @@
 //! The ways to get a buffer.
 
 use super::Region;
-use crate::contract::{ALIGNMENT, Block, Placement, StreamHandle};
+use crate::contract::{ALIGNMENT, Block, Placement};
 use crate::raw::Operation;
-use crate::tracking::{Access, Core, Remains, Use, Work};
+use crate::raw::progress::{Stamp, Turn};
+use crate::raw::reclaim::Retired;
+use crate::tracking::{Access, Backing, Use, Work};
 use crate::{Buffer, Device, Feature, MemoryKind, Result, Stream};
 use bytemuck::Pod;
 use std::mem;
 use std::panic::Location;
 
-/// The user's call that a buffer is counted under, or none for the library's own.
-type Owner = Option<&'static Location<'static>>;
+/// The user's call that a buffer is reported under. The library's own buffers have none.
+type Caller = Option<&'static Location<'static>>;
 
 fn byte_size<T>(operation: Operation, len: usize) -> Result<usize> {
     if align_of::<T>() > ALIGNMENT {
@@ -29,6 +31,17 @@ impl Device {
     /// Allocates `len` zeroed elements of device memory.
     ///
     /// This is a plain allocation of the vendor's, which GPU-aware MPI accepts.
+    ///
+    /// ```
+    /// let device = anydevice::open()?;
+    /// let x = device.alloc::<f64>(3)?;
+    /// assert_eq!(device.stream()?.download(&x)?, [0.0; 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `OutOfMemory` if there is no room even after dropped buffers have been released, and
+    /// `InvalidInput` if the size in bytes overflows.
     #[track_caller]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.zeroed("alloc", Placement::Device, len)
@@ -37,12 +50,25 @@ impl Device {
     /// Allocates `len` zeroed elements of pinned host memory.
     ///
     /// Copies to and from it overlap other work, and kernels can use it in place.
+    ///
+    /// ```
+    /// let mut x = anydevice::open()?.alloc_pinned::<u32>(2)?;
+    /// x.write()?[1] = 7;
+    /// assert_eq!(*x.read()?, [0, 7]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The same as [`alloc`](Self::alloc).
     #[track_caller]
     pub fn alloc_pinned<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.zeroed("alloc_pinned", Placement::Pinned, len)
     }
 
     /// Allocates `len` zeroed elements of unified memory. It needs [`Feature::UnifiedMemory`].
+    ///
+    /// # Errors
+    /// `Unsupported` without that feature, and the errors of [`alloc`](Self::alloc).
     #[track_caller]
     pub fn alloc_unified<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.core.raw.begin("alloc_unified")?.require(Feature::UnifiedMemory)?;
@@ -52,6 +78,9 @@ impl Device {
     /// Allocates `len` zeroed elements of device memory, with a hint that they compress well.
     ///
     /// Without [`Feature::Compression`], this is [`alloc`](Self::alloc).
+    ///
+    /// # Errors
+    /// The same as [`alloc`](Self::alloc).
     #[track_caller]
     pub fn alloc_compressible<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let can_compress = self.info().supports(Feature::Compression);
@@ -62,6 +91,16 @@ impl Device {
     /// Pins the elements of `values` where they are, and moves them into a buffer.
     ///
     /// `values` is left empty, or untouched if this fails. It needs [`Feature::RegisteredMemory`].
+    ///
+    /// ```
+    /// let mut values = vec![1u8, 2, 3];
+    /// let buffer = anydevice::open()?.register(&mut values)?;
+    /// assert_eq!(*buffer.read()?, [1, 2, 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `Unsupported` without that feature, and `OutOfMemory` if the memory cannot be pinned.
     #[track_caller]
     pub fn register<T: Pod + Send + Sync>(&self, values: &mut Vec<T>) -> Result<Buffer<T>> {
         let operation = self.core.raw.begin("register")?;
@@ -72,30 +111,29 @@ impl Device {
             return Ok(self.empty(Placement::Registered, len));
         }
         let host = values.as_mut_ptr() as usize;
-        self.core.make_room(operation, Placement::Registered, None)?;
-        let block = self.core.retry_when_full(operation, Placement::Registered, bytes, || {
-            // SAFETY: the vector moves into the remains, which outlive the registration.
+        let block = operation.allocate_anew(Placement::Registered, bytes, || {
+            // SAFETY: the vector moves into the resource below, and is dropped only after its memory
+            // has been unregistered.
             unsafe { operation.register(host, bytes) }
         })?;
-        let remains = Remains::Registered(block, Box::new(mem::take(values)));
-        Ok(self.wrap(block, remains, len, Some(Location::caller())))
+        let owned = Retired::Registration(block, Box::new(mem::take(values)));
+        Ok(self.wrap(block, owned, len, Some(Location::caller()), None))
     }
 
-    /// A buffer whose contents are left as they were found. The caller overwrites them.
+    /// Allocates a buffer with unknown contents, which the caller has to overwrite.
     pub(crate) fn allocate<T: Pod>(
         &self,
         operation: Operation,
         placement: Placement,
         len: usize,
-        owner: Owner,
+        caller: Caller,
     ) -> Result<Buffer<T>> {
         let bytes = byte_size::<T>(operation, len)?;
         if bytes == 0 {
-            self.core.lock().take_in_dropped(self.core, operation);
             return Ok(self.empty(placement, len));
         }
-        let block = self.core.obtain(operation, placement, bytes)?;
-        Ok(self.wrap(block, Remains::Memory(block), len, owner))
+        let block = operation.obtain(placement, bytes)?;
+        Ok(self.wrap(block, Retired::Block(block), len, caller, None))
     }
 
     #[track_caller]
@@ -113,26 +151,34 @@ impl Device {
                 (host as *mut T).write_bytes(0, len)
             },
             _ if buffer.is_empty() => {}
-            _ => self.core.submit(
-                operation,
-                Core::UTILITY,
-                Work::on(&[buffer.as_written()]),
-                |_, stream| buffer.zero(operation, stream),
-            )?,
+            _ => {
+                let (utility, uses) = (self.core.raw.utility().timeline, [buffer.as_written()]);
+                let zero = |turn: &mut Turn| buffer.zero(operation, turn);
+                self.core.submit(operation, utility, &Work::command(&uses), zero)?;
+            }
         }
         Ok(buffer)
     }
 
     fn empty<T: Pod>(&self, placement: Placement, len: usize) -> Buffer<T> {
-        let resource = self.core.track(MemoryKind::of(placement), Remains::Nothing);
+        let resource = self.core.track(MemoryKind::of(placement), Backing::None, None);
         Buffer::new(resource, Region { address: 0, host: None, len })
     }
 
-    fn wrap<T: Pod>(&self, block: Block, remains: Remains, len: usize, owner: Owner) -> Buffer<T> {
-        if let Some(location) = owner {
+    /// Makes a buffer of `block`, which earlier work may use until `busy_until`.
+    fn wrap<T: Pod>(
+        &self,
+        block: Block,
+        owned: Retired,
+        len: usize,
+        caller: Caller,
+        busy_until: Option<Stamp>,
+    ) -> Buffer<T> {
+        if let Some(location) = caller {
             self.core.raw.mark_live(block.address, len * size_of::<T>(), location);
         }
-        let resource = self.core.track(MemoryKind::of(block.placement), remains);
+        let resource =
+            self.core.track(MemoryKind::of(block.placement), Backing::Owned(owned), busy_until);
         Buffer::new(resource, Region { address: block.address, host: block.host, len })
     }
 }
@@ -142,40 +188,51 @@ impl<T: Pod> Buffer<T> {
         Use::of(&self.resource, Access::Write)
     }
 
-    /// Zeroes the buffer on `stream`, where it has just been stamped as written.
-    fn zero(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
-        // SAFETY: the stamp keeps and orders the memory.
-        unsafe { operation.zero(stream, self.region.address, self.len() * size_of::<T>()) }
+    /// Zeroes the buffer, in an operation that has declared it as written.
+    fn zero(&self, operation: Operation, turn: &Turn) -> Result<()> {
+        // SAFETY: the fill covers exactly this buffer, which is among the operation's uses.
+        unsafe { operation.zero(turn.stream(), self.region.address, self.len() * size_of::<T>()) }
     }
 }
 
 impl Stream {
     /// Allocates `len` zeroed elements of device memory for short-lived use on this stream.
     ///
-    /// With [`Feature::MemoryPools`] they come from a stream-ordered pool, where a dropped buffer
-    /// serves the next allocation before its work has even run. GPU-aware MPI may refuse such memory.
+    /// A dropped buffer that only this stream has used can serve this call before its work has even
+    /// run. With [`Feature::MemoryPools`] the memory is from a pool, and GPU-aware MPI may refuse it.
     ///
     /// In a recording, this is scratch that the graph owns and zeroes at each replay.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let stream = anydevice::open()?.stream()?;
+    /// for step in 0..10 {
+    ///     let mut work = stream.alloc::<f64>(1000)?;
+    ///     stream.fill(&mut work, step.into())?;
+    /// }
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The errors of [`Device::alloc`], and `InvalidState` if this stream is from outside the current
+    /// recording.
     #[track_caller]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        let (operation, core, device) = (self.begin("alloc")?, self.core(), self.device());
-        let (bytes, owner) = (byte_size::<T>(operation, len)?, Some(Location::caller()));
-        let buffer = if bytes > 0 && core.options.pools && self.0.recording.is_none() {
-            core.make_room(operation, Placement::Pooled, None)?;
-            let block = core.retry_when_full(operation, Placement::Pooled, bytes, || {
-                // SAFETY: the block's first use, which all others follow, is on this stream.
-                unsafe { operation.allocate_pooled(self.0.handle, bytes) }
-            })?;
-            device.wrap(block, Remains::Memory(block), len, owner)
-        } else if self.0.recording.is_some() {
+        let (operation, device) = (self.begin("alloc")?, self.device());
+        self.check_may_enqueue(operation)?;
+        let buffer = match byte_size::<T>(operation, len)? {
             // The buffer may leave the recording, and be read before any replay.
-            device.zeroed("alloc", Placement::Device, len)?
-        } else {
-            device.allocate(operation, Placement::Device, len, owner)?
+            _ if self.0.recording.is_some() => device.zeroed("alloc", Placement::Device, len)?,
+            0 => device.empty(Placement::Device, len),
+            bytes => {
+                let block = operation.allocate_on(&self.0.raw, bytes)?;
+                let busy_until = Some(self.0.timeline.latest());
+                device.wrap(block, Retired::Block(block), len, Some(Location::caller()), busy_until)
+            }
         };
-        self.submit(operation, Work::on(&[buffer.as_written()]), |_, stream| {
-            buffer.zero(operation, stream)
-        })?;
+        let uses = [buffer.as_written()];
+        self.submit(operation, Work::command(&uses), |turn| buffer.zero(operation, turn))?;
         Ok(buffer)
     }
 }

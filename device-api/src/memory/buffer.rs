@@ -1,7 +1,7 @@
 //! The owning handle of an allocation.
 
 use super::Region;
-use crate::tracking::{Access, Remains, Resource};
+use crate::tracking::{Backing, Resource};
 use crate::{Device, MemoryKind, Result, View, ViewMut};
 use bytemuck::Pod;
 use std::fmt;
@@ -23,7 +23,7 @@ impl<T: Pod> Buffer<T> {
         Self { resource, region, elements: PhantomData }
     }
 
-    /// Its elements.
+    /// The number of its elements.
     pub fn len(&self) -> usize {
         self.region.len
     }
@@ -33,7 +33,7 @@ impl<T: Pod> Buffer<T> {
         self.len() == 0
     }
 
-    /// Where it lives.
+    /// The kind of memory that it is in.
     pub fn kind(&self) -> MemoryKind {
         self.resource.kind
     }
@@ -44,11 +44,24 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// A range of it, to read.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// let x = stream.upload(&[1, 2, 3])?;
+    /// assert_eq!(stream.download(x.slice(1..)?)?, [2, 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if the range is not within the buffer.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T>> {
         View::from(self).slice(range)
     }
 
     /// A range of it, to write.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the range is not within the buffer.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T>> {
         self.slice(range).map(ViewMut::new)
     }
@@ -56,27 +69,37 @@ impl<T: Pod> Buffer<T> {
     /// Keeps the elements before `index` and returns the rest, without a copy.
     ///
     /// From now on the two are ordered apart, so streams can work on both at once. The memory is
-    /// freed when all parts are gone. This fails, and changes nothing, while a graph or a table
-    /// holds the buffer.
+    /// freed when all parts are gone.
+    ///
+    /// ```
+    /// let stream = anydevice::open()?.stream()?;
+    /// let mut front = stream.upload(&[1, 2, 3])?;
+    /// let back = front.split_off(1)?;
+    /// assert_eq!((stream.download(&front)?, stream.download(&back)?), (vec![1], vec![2, 3]));
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if `index` is beyond the length, and `InvalidState` while a graph or a table
+    /// holds the buffer. The buffer is unchanged then.
     pub fn split_off(&mut self, index: usize) -> Result<Self> {
-        let core = self.resource.core;
-        let operation = core.raw.begin("split_off")?;
+        let operation = self.resource.core.raw.begin("split_off")?;
         let front = self.region.slice::<T>(operation, ..index)?;
         let back = self.region.slice::<T>(operation, index..)?;
-        self.resource.check_unclaimed(operation, Access::Write)?;
+        self.resource.check_unguarded(operation)?;
         if Arc::get_mut(&mut self.resource).is_none() {
             return Err(operation.refused("a graph, a table or a module holds this buffer"));
         }
-        let whole = match &self.resource.remains {
-            Remains::Part(whole) => whole.clone(),
+        let whole = match &self.resource.backing {
+            Backing::PartOf(whole) => whole.clone(),
             _ => {
                 let whole = self.resource.clone();
-                self.resource = core.track_part(whole.clone(), &whole);
+                self.resource = whole.new_part(whole.clone());
                 whole
             }
         };
         self.region = front;
-        Ok(Self::new(core.track_part(whole, &self.resource), back))
+        Ok(Self::new(self.resource.new_part(whole), back))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The host's access to pinned, registered and unified buffers.
 
 use crate::raw::Operation;
-use crate::tracking::{Access, Claim};
+use crate::tracking::{Access, HostClaim, Resource, panics};
 use crate::{Buffer, Result};
 use bytemuck::Pod;
 use std::ops::{Deref, DerefMut};
@@ -15,45 +15,73 @@ pub struct ReadGuard<'a, T>(Guard<'a, T>);
 #[derive(Debug)]
 pub struct WriteGuard<'a, T>(Guard<'a, T>);
 
-/// A reference in a field would count as live until a `drop` of the guard returns, which is after
-/// the claim has gone and a graph may write again. So this holds a pointer.
+/// This holds a pointer, because a reference would count as live until a `drop` of the guard has
+/// returned. By then the claim is gone, and a graph may be writing the elements again.
 #[derive(Debug)]
 struct Guard<'a, T> {
     elements: *mut [T],
-    _claim: Claim<'a>,
+    _claim: HostClaim<'a>,
 }
 
 // SAFETY: a guard stands for a reference to its elements, and its claim is an atomic counter.
 unsafe impl<T: Send + Sync> Send for Guard<'_, T> {}
-// SAFETY: as above.
+// SAFETY: a shared guard only gives shared references to its elements.
 unsafe impl<T: Sync> Sync for Guard<'_, T> {}
 
 impl<T: Pod> Buffer<T> {
     /// Waits for the work that writes this buffer, and gives its elements to the host.
     ///
     /// Device memory has no guards: [download](crate::Stream::download) it.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let device = anydevice::open()?;
+    /// let (stream, mut total) = (device.stream()?, device.alloc_pinned::<i32>(1)?);
+    /// stream.sum(&stream.upload(&[1, 2, 3])?, &mut total)?;
+    /// assert_eq!(total.read()?[0], 6);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` for device memory, `HostFunction` if a host function panicked on the way to
+    /// these contents, and `InvalidState` in a recording.
     pub fn read(&self) -> Result<ReadGuard<'_, T>> {
-        self.read_during(self.resource.core.begin_wait("read")?)
+        self.read_copy_of(self.resource.core.begin_wait("read")?, &self.resource)
     }
 
     /// Waits for all work that uses this buffer, and gives its elements to the host to change.
+    ///
+    /// # Errors
+    /// The same as [`read`](Self::read).
     pub fn write(&mut self) -> Result<WriteGuard<'_, T>> {
-        self.guard(self.resource.core.begin_wait("write")?, Access::Write).map(WriteGuard)
+        let operation = self.resource.core.begin_wait("write")?;
+        self.guard(operation, Access::Write, &self.resource).map(WriteGuard)
     }
 
-    pub(crate) fn read_during(&self, operation: Operation) -> Result<ReadGuard<'_, T>> {
-        self.guard(operation, Access::Read).map(ReadGuard)
+    /// Reads this buffer, which holds a copy of `original`. If a host function panicked while it was
+    /// writing the original, that is reported.
+    pub(crate) fn read_copy_of(
+        &self,
+        operation: Operation,
+        original: &Resource,
+    ) -> Result<ReadGuard<'_, T>> {
+        self.guard(operation, Access::Read, original).map(ReadGuard)
     }
 
-    fn guard(&self, operation: Operation, access: Access) -> Result<Guard<'_, T>> {
+    fn guard(
+        &self,
+        operation: Operation,
+        access: Access,
+        original: &Resource,
+    ) -> Result<Guard<'_, T>> {
         if !self.resource.is_host_visible() {
             return Err(operation.invalid(
                 "the host cannot reach device memory; download it, or use a pinned buffer",
             ));
         }
-        let core = self.resource.core;
-        let claim = core.claim_for_host(operation, &self.resource, access)?;
-        core.end_wait(operation)?;
+        let (claim, waited) = self.resource.claim_for_host(operation, access)?;
+        panics::report_to_buffer(operation, original, &waited)?;
         let start = self.region.host.map_or(NonNull::dangling().as_ptr(), |host| host as *mut T);
         Ok(Guard { elements: ptr::slice_from_raw_parts_mut(start, self.len()), _claim: claim })
     }
@@ -72,7 +100,7 @@ impl<T> Deref for WriteGuard<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: as in `deref_mut`.
+        // SAFETY: earlier uses have finished, and the claim bars later ones.
         unsafe { &*self.0.elements }
     }
 }

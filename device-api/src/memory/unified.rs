@@ -26,6 +26,9 @@ fn unified_range<T: Pod>(operation: Operation, view: View<T>) -> Result<(usize, 
 
 impl<T: Pod> Buffer<T> {
     /// Hints that this unified buffer should stay on `side`, whoever uses it.
+    ///
+    /// # Errors
+    /// `InvalidInput` unless the buffer is in unified memory.
     pub fn prefer(&self, side: Side) -> Result<()> {
         let operation = self.resource.core.raw.begin("prefer")?;
         match unified_range(operation, self.into())? {
@@ -40,15 +43,19 @@ impl<T: Pod> Buffer<T> {
 
 impl Stream {
     /// Enqueues a hint to move unified memory to `side` ahead of its use. A recording drops it.
+    ///
+    /// # Errors
+    /// `InvalidInput` unless the memory is unified and belongs to this device.
     pub fn prefetch<'a, T: Pod>(&self, memory: impl Into<View<'a, T>>, side: Side) -> Result<()> {
         let (operation, view) = (self.begin("prefetch")?, memory.into());
         let (address, bytes) = unified_range(operation, view)?;
-        self.submit(operation, Work::on(&[Use::of(view.resource, Access::Read)]), |_, stream| {
+        self.submit(operation, Work::command(&[Use::of(view.resource, Access::Read)]), |turn| {
             if bytes == 0 || self.0.recording.is_some() {
                 return Ok(());
             }
-            // SAFETY: the stamp keeps the memory, and the move changes no contents.
-            operation.call(|backend| unsafe { backend.prefetch(stream, address, bytes, side) })
+            // SAFETY: the memory is among the operation's uses, and the move changes no contents.
+            operation
+                .call(|backend| unsafe { backend.prefetch(turn.stream(), address, bytes, side) })
         })
     }
 }

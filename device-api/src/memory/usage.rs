@@ -13,7 +13,7 @@ pub enum MemoryKind {
     Device,
     /// Host memory that is page-locked and mapped into the device.
     Pinned,
-    /// The same, in what used to be the caller's vector.
+    /// A vector of the caller's that has been page-locked and mapped.
     Registered,
     /// Memory that moves to whichever side uses it.
     Unified,
@@ -42,11 +42,11 @@ impl fmt::Display for MemoryKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryUsage {
-    /// In buffers that a handle or a graph still holds.
+    /// The bytes in buffers that a handle or a graph still holds.
     pub live: usize,
-    /// Held by the library beyond that: dropped buffers, rounding and working memory.
+    /// The further bytes that the library holds: dropped buffers, rounding and scratch.
     pub cached: usize,
-    /// The most that has been live.
+    /// The most bytes that have been live at one time.
     pub peak: usize,
 }
 
@@ -70,22 +70,34 @@ impl fmt::Display for Allocation {
 
 impl Device {
     /// How much memory of one kind is live, cached, and was live at most.
+    ///
+    /// ```
+    /// use anydevice::MemoryKind;
+    ///
+    /// let device = anydevice::open()?;
+    /// let _x = device.alloc_pinned::<u8>(1000)?;
+    /// assert!(device.memory_usage(MemoryKind::Pinned)?.live >= 1000);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidState` in a host function, and `Forked` in a forked child.
     pub fn memory_usage(&self, kind: MemoryKind) -> Result<MemoryUsage> {
-        Ok(self.settled("memory_usage")?.usage(kind))
+        Ok(self.counters("memory_usage")?.usage(kind))
     }
 
     /// Every live buffer, largest first. At the end of a program, this is its leak report.
+    ///
+    /// # Errors
+    /// The same as [`memory_usage`](Self::memory_usage).
     pub fn live_allocations(&self) -> Result<Vec<Allocation>> {
-        let mut allocations = self.settled("live_allocations")?.live_allocations();
+        let mut allocations = self.counters("live_allocations")?.live_allocations();
         allocations.sort_by_key(|allocation| std::cmp::Reverse(allocation.bytes));
         Ok(allocations)
     }
 
-    /// The books, with every drop entered. They can be read after a fault too.
-    fn settled(&self, name: &'static str) -> Result<&raw::Device> {
-        let operation = self.core.raw.unchecked(name);
-        raw::check_caller().map_err(|failure| operation.error(failure))?;
-        self.core.lock().take_in_dropped(self.core, operation);
-        Ok(&self.core.raw)
+    /// The device's usage counters. Unlike other calls, reading them works after a fault.
+    fn counters(&self, name: &'static str) -> Result<&raw::Device> {
+        self.core.raw.unchecked(name).check_caller().map(|()| self.core.raw)
     }
 }

@@ -11,9 +11,9 @@ use std::sync::Arc;
 /// Where some elements are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Region {
-    /// For kernels and copies.
+    /// The address that kernels and copies use.
     pub address: usize,
-    /// For the host. Empty buffers have none.
+    /// The address that the host uses. Device memory and empty buffers have none.
     pub host: Option<usize>,
     pub len: usize,
 }
@@ -61,7 +61,7 @@ pub struct View<'a, T> {
 pub struct ViewMut<'a, T>(View<'a, T>);
 
 impl<'a, T: Pod> View<'a, T> {
-    /// Its elements.
+    /// The number of its elements.
     pub fn len(&self) -> usize {
         self.region.len
     }
@@ -83,7 +83,7 @@ impl<'a, T: Pod> ViewMut<'a, T> {
         Self(view)
     }
 
-    /// Its elements.
+    /// The number of its elements.
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -104,6 +104,9 @@ impl<'a, T: Pod> ViewMut<'a, T> {
     }
 
     /// The elements before `index`, and the rest, so that one operation can use both.
+    ///
+    /// # Errors
+    /// `InvalidInput` if `index` is beyond the length.
     pub fn split_at(self, index: usize) -> Result<(Self, Self)> {
         Ok((Self(self.0.slice(..index)?), Self(self.0.slice(index..)?)))
     }

@@ -1,10 +1,12 @@
 //! Loading programs and launching their kernels.
 
 use super::Operation;
+use super::host_waits::Permit;
+use super::reclaim::Retired;
 use crate::contract::{Dispatch, Function, ModuleHandle, StreamHandle};
-use crate::{Launch, Result};
+use crate::{ErrorKind, Launch, Result};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::{Image, Program, Request, recipe};
+use device_toolchain::{Image, Program, Request, embedded_targets, recipe};
 use parking_lot::Mutex;
 use std::ffi::{CString, c_void};
 use std::sync::OnceLock;
@@ -16,12 +18,16 @@ pub const BUILTIN_SLOTS: usize = 64;
 pub(super) struct Builtins {
     /// The handles are kept so that a leak checker sees them.
     slots: [OnceLock<(ModuleHandle, Vec<Kernel>)>; BUILTIN_SLOTS],
-    loading: Mutex<()>,
+    /// Each slot's lock is held while its program loads, so that it is loaded only once.
+    loading: [Mutex<()>; BUILTIN_SLOTS],
 }
 
 impl Default for Builtins {
     fn default() -> Self {
-        Self { slots: [const { OnceLock::new() }; BUILTIN_SLOTS], loading: Mutex::new(()) }
+        Self {
+            slots: [const { OnceLock::new() }; BUILTIN_SLOTS],
+            loading: [const { Mutex::new(()) }; BUILTIN_SLOTS],
+        }
     }
 }
 
@@ -64,7 +70,7 @@ impl Module {
     /// The address and size of one of its variables.
     ///
     /// # Safety
-    /// It is loaded on the operation's device.
+    /// The module is loaded on the operation's device.
     pub unsafe fn global(&self, operation: Operation, name: &str) -> Result<(usize, usize)> {
         let Some(global) = self.image.globals.iter().find(|global| global.name == name) else {
             let names: Vec<_> = self.image.globals.iter().map(|global| &global.name).collect();
@@ -80,36 +86,51 @@ impl Module {
     }
 }
 
-impl<'a> Operation<'a> {
+impl Operation {
     /// Compiles and loads a program.
-    ///
-    /// `abandon` is given a module that was loaded but proved unusable, since to unload it here
-    /// might wait for the device.
     ///
     /// # Safety
     /// The program holds device code only.
-    pub unsafe fn load(
-        self,
-        program: &Program,
-        abandon: impl FnOnce(ModuleHandle),
-    ) -> Result<Module> {
+    pub unsafe fn load(self, program: &Program) -> Result<Module> {
         let _untrapped = Untrapped::enter();
         let device = self.description();
-        let (driver, cache) = (device.driver.clone(), self.device.cache.clone());
-        let image = Request { driver, cache, ..Request::new(device.target.clone()) }
-            .image(program)
-            .map_err(|error| self.error(error.into()))?;
-        // SAFETY: the image was compiled for this device.
-        let handle = self.call(|backend| unsafe { backend.load(&image) })?;
+        let (driver, cache) = (device.driver.clone(), self.device.options.cache.clone());
+        let mut request = Request { driver, cache, ..Request::new(device.target.clone()) };
+        let find = |request: &Request| request.image(program).map_err(|e| self.error(e.into()));
+        let load = |image: &Image| {
+            let _permit = device.load_waits.then(|| Permit::wait_for_load(self));
+            // SAFETY: the image is complete, and the caller guarantees that it has only device code.
+            self.call(|backend| unsafe { backend.load(image) })
+        };
+        let mut image = find(&request)?;
+        let handle = match load(&image) {
+            // A driver may refuse an embedded image, for example if it is from a newer toolkit.
+            Err(refusal)
+                if refusal.kind() == ErrorKind::Driver
+                    && embedded_targets(program).any(|name| name == image.target.to_string()) =>
+            {
+                log::warn!(
+                    "compiling {}, since its image was refused: {refusal}",
+                    recipe(program).name()
+                );
+                request.skips_embedded = true;
+                let advice = |error| format!("and it cannot be compiled: {error}");
+                image = find(&request).map_err(|error| refusal.with_advice(advice(error)))?;
+                load(&image)?
+            }
+            other => other?,
+        };
         let look_up = |name: &str| {
             let symbol = self.symbol(name)?;
-            // SAFETY: the compiler has seen that the image has this kernel.
+            // SAFETY: the module was loaded from this image, which was checked to have the kernel.
             let function =
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
             Ok(Kernel { name: name.to_owned(), function, overlaps: false })
         };
         let kernels = recipe(program).kernels().map(look_up).collect::<Result<_>>();
-        let kernels = kernels.inspect_err(|_| abandon(handle))?;
+        // Unloading here might wait for the device.
+        let kernels =
+            kernels.inspect_err(|_| self.device.defer(Retired::Module(handle), Vec::new()))?;
         Ok(Module { handle, name: recipe(program).name().to_owned(), kernels, image })
     }
 
@@ -126,17 +147,17 @@ impl<'a> Operation<'a> {
         self,
         slot: usize,
         program: impl FnOnce() -> Program,
-    ) -> Result<&'a [Kernel]> {
+    ) -> Result<&'static [Kernel]> {
         let builtins = &self.device.builtins;
         if let Some((_, kernels)) = builtins.slots[slot].get() {
             return Ok(kernels);
         }
-        let _loading = builtins.loading.lock();
+        let _loading = builtins.loading[slot].lock();
         if let Some((_, kernels)) = builtins.slots[slot].get() {
             return Ok(kernels);
         }
-        // SAFETY: the caller vouches for the program.
-        let Module { handle, mut kernels, image, .. } = unsafe { self.load(&program(), |_| ()) }?;
+        // SAFETY: the caller guarantees that the program holds device code only.
+        let Module { handle, mut kernels, image, .. } = unsafe { self.load(&program()) }?;
         kernels.iter_mut().for_each(|kernel| kernel.overlaps = image.target.overlaps_launches());
         Ok(&builtins.slots[slot].get_or_init(|| (handle, kernels)).1)
     }
@@ -154,7 +175,8 @@ impl<'a> Operation<'a> {
     /// Checks a launch's shape, and enqueues it unless its grid is empty.
     ///
     /// # Safety
-    /// The rules of the [contract](crate::contract); and `arguments` are the kernel's.
+    /// `stream` is valid, `arguments` fit the kernel's parameters, and the kernel's module and the
+    /// memory that it uses stay valid and free of conflicting use until it has finished.
     #[inline]
     pub unsafe fn launch(
         self,
@@ -169,7 +191,7 @@ impl<'a> Operation<'a> {
         }
         let (function, overlaps) = (kernel.function.handle, kernel.overlaps);
         let dispatch = Dispatch { function, grid, block, shared_bytes, arguments, overlaps };
-        // SAFETY: the caller keeps the contract's rules.
+        // SAFETY: the shape has been checked, and the caller guarantees the stream and the arguments.
         self.call(|backend| unsafe { backend.launch(stream, &dispatch) })
     }
 }

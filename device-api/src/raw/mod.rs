@@ -1,46 +1,126 @@
-//! A device without tracking: what C codes need, and what the safe handles are built on.
+//! A device without automatic ordering. The C interface uses it directly, and the safe handles are
+//! built on it.
 //!
-//! This layer turns a back end's failures into errors, remembers a fault, skips zero-sized work,
-//! validates launches and accounts for memory. It takes any stream of the vendor's, the null stream
-//! included, and leaves ordering and lifetimes to its caller.
+//! This layer turns a back end's failures into errors, remembers a fault, skips work of size zero,
+//! validates launches and counts memory. It also owns everything that has to wait for the device:
+//!
+//! - `progress` tells how far each stream has come.
+//! - `host_waits` knows, for the whole process, which work may be waiting for the host.
+//! - `reclaim` holds freed memory and destroyed handles until their last use has finished.
+//! - `capture` holds what captured work uses, and `stream_memory` gives out scratch.
+//! - `foreign` does the same for streams that the caller owns.
+//!
+//! # Lock order
+//! A thread takes locks in this order, and skips those that it does not need:
+//!
+//! 1. The state of one recording.
+//! 2. The turn of one stream. A second stream's turn is only ever tried, never waited for.
+//! 3. The trackers of devices, in the order of their addresses.
+//! 4. Any other lock, one at a time.
+//!
+//! Only the first two are held during a driver call, and then only to enqueue on their own streams.
+//! So a call that blocks in the driver holds up only the users of its stream. No user code runs
+//! under any lock, and a `Drop` takes only locks of the last two levels. A built-in program also has
+//! a lock that is held while it loads, which only callers who need that program wait for.
 
+mod capture;
+mod copies;
+mod foreign;
+mod host_tasks;
+pub(crate) mod host_waits;
 mod kernels;
+mod ledger;
 mod memory;
-mod waits;
+mod monitor;
+pub(crate) mod progress;
+pub(crate) mod reclaim;
+mod stream_memory;
+mod word_waits;
 
 pub use crate::tables::Extents;
+pub use capture::Capture;
+pub(crate) use capture::Captured;
+pub use foreign::ForeignGraph;
+pub(crate) use host_tasks::HostTask;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
-pub use waits::WordWait;
+pub use progress::StreamLease;
+pub use stream_memory::StreamRef;
+pub use word_waits::WordWait;
 
-use crate::contract::{Backend, Description, Failure, Outcome, StreamHandle, Transfer};
-use crate::process::{self, Role};
-use crate::{Error, ErrorKind, Feature, Result};
+use crate::contract::{Backend, Description, Failure, Outcome};
+use crate::sync::{Mutex, process_wide};
+use crate::{Error, ErrorKind, Feature, Result, process};
 use device_toolchain::Cache;
 use std::fmt;
 use std::sync::OnceLock;
 
-/// An open device.
+/// How a device is set up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Whether stream-ordered allocations may use the vendor's pool.
+    pub pools: bool,
+    /// Where compiled kernels are kept.
+    pub cache: Cache,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { pools: true, cache: Cache::from_environment() }
+    }
+}
+
+/// An open device. It is never dropped, so no destructor runs while a driver shuts down.
 pub struct Device {
     backend: Box<dyn Backend>,
     description: Description,
-    cache: Cache,
+    options: Options,
     fault: OnceLock<Error>,
-    ledger: memory::Ledger,
+    ledger: ledger::Ledger,
     builtins: kernels::Builtins,
+    events: progress::EventPool,
+    /// Every timeline that the device has had. They are reused, and never freed.
+    timelines: Mutex<Vec<&'static progress::Timeline>>,
+    /// A stream for work that belongs to no stream of the user's, such as zeroing a new buffer.
+    utility: OnceLock<StreamLease>,
+    reclaimer: Mutex<reclaim::Reclaimer>,
+    foreign: Mutex<foreign::Foreign>,
+    /// The indices of the devices that peer access has been asked for.
+    peers: Mutex<Vec<usize>>,
+}
+
+process_wide! {
+    static OPEN: Mutex<Vec<&'static Device>> = Mutex::new(Vec::new());
 }
 
 impl Device {
-    /// Wraps a back end.
-    pub fn new(backend: Box<dyn Backend>, cache: Cache) -> Self {
+    /// Wraps a back end, for the rest of the process.
+    pub fn open(backend: Box<dyn Backend>, options: Options) -> Result<&'static Self> {
         process::watch_forks();
-        Self {
-            description: backend.description().clone(),
+        let description = backend.description().clone();
+        let pools = options.pools && description.features.contains(&Feature::MemoryPools);
+        let device = &*Box::leak(Box::new(Self {
             backend,
-            cache,
+            description,
+            options: Options { pools, ..options },
             fault: OnceLock::new(),
-            ledger: memory::Ledger::default(),
-            builtins: kernels::Builtins::default(),
-        }
+            ledger: Default::default(),
+            builtins: Default::default(),
+            events: Default::default(),
+            timelines: Default::default(),
+            utility: OnceLock::new(),
+            reclaimer: Default::default(),
+            foreign: Default::default(),
+            peers: Default::default(),
+        }));
+        let origin = progress::StreamOrigin::Own(crate::Priority::Normal);
+        let _ = device.utility.set(device.begin("open")?.lease_stream(origin, None)?);
+        OPEN.lock().push(device);
+        Ok(device)
+    }
+
+    /// Every device that this process has opened.
+    pub fn all() -> Vec<&'static Self> {
+        OPEN.lock().clone()
     }
 
     /// What never changes about the device.
@@ -52,17 +132,22 @@ impl Device {
         &*self.backend
     }
 
-    /// Starts the operation that errors will call `name`, if the device can be used from here.
+    pub(crate) fn utility(&self) -> &StreamLease {
+        self.utility.get().expect("`open` has created the utility stream")
+    }
+
+    /// Starts an operation, which errors will call `name`. This fails after a fault, in a host
+    /// function and in a forked child.
     #[inline]
-    pub fn begin(&self, name: &'static str) -> Result<Operation<'_>> {
+    pub fn begin(&'static self, name: &'static str) -> Result<Operation> {
         let operation = self.unchecked(name);
-        check_caller().map_err(|failure| operation.error(failure))?;
+        operation.check_caller()?;
         self.fault.get().map_or(Ok(operation), |fault| Err(fault.clone()))
     }
 
-    /// An operation that only reports errors, or only does bookkeeping.
+    /// Starts an operation that never calls the driver, and so is allowed anywhere.
     #[inline]
-    pub(crate) fn unchecked(&self, name: &'static str) -> Operation<'_> {
+    pub(crate) fn unchecked(&'static self, name: &'static str) -> Operation {
         Operation { device: self, name }
     }
 }
@@ -74,31 +159,28 @@ impl fmt::Debug for Device {
     }
 }
 
-/// Fails where no driver may be called.
-#[inline]
-pub(crate) fn check_caller() -> Outcome<()> {
-    if process::is_forked() {
-        let text = "this process was forked after a device was opened; fork first, or exec";
-        return Err(Failure::new(ErrorKind::Forked, text));
-    }
-    if Role::current() == Role::HostFunction {
-        let text = "a host function may not call the device API";
-        return Err(Failure::new(ErrorKind::InvalidState, text));
-    }
-    Ok(())
-}
-
-/// One call of the user's, which may make several of the back end.
+/// One call by the user, which may make several calls of the back end.
 #[derive(Clone, Copy, Debug)]
-pub struct Operation<'a> {
-    device: &'a Device,
+pub struct Operation {
+    device: &'static Device,
     name: &'static str,
 }
 
-impl<'a> Operation<'a> {
+impl Operation {
     /// What never changes about the device.
-    pub fn description(self) -> &'a Description {
+    pub fn description(self) -> &'static Description {
         &self.device.description
+    }
+
+    /// The same operation, for calls that go to another device.
+    fn on(self, device: &'static Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// Fails in a host function and in a forked child.
+    #[inline]
+    pub(crate) fn check_caller(self) -> Result<()> {
+        process::check_caller().map_err(|failure| self.error(failure))
     }
 
     /// Calls the back end.
@@ -107,7 +189,8 @@ impl<'a> Operation<'a> {
         call(&*self.device.backend).map_err(|failure| self.error(failure))
     }
 
-    /// Places a failure in this operation. Once the device has faulted, that is the cause of all.
+    /// Adds this operation's name and device to a failure. The first fault is remembered, and is
+    /// returned in place of any later failure of the driver.
     #[cold]
     pub fn error(self, failure: Failure) -> Error {
         let Description { index, target, .. } = self.description();
@@ -139,17 +222,5 @@ impl<'a> Operation<'a> {
         let text =
             format!("this device lacks {feature:?}, as DeviceInfo::supports tells beforehand");
         Err(self.error(Failure::new(ErrorKind::Unsupported, text)))
-    }
-
-    /// Enqueues a copy.
-    ///
-    /// # Safety
-    /// The rules of the [contract](crate::contract).
-    pub unsafe fn copy(self, stream: StreamHandle, transfer: &Transfer) -> Result<()> {
-        if transfer.width == 0 || transfer.height == 0 {
-            return Ok(());
-        }
-        // SAFETY: the caller keeps the contract's rules.
-        self.call(|backend| unsafe { backend.copy(stream, transfer) })
     }
 }

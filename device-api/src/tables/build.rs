@@ -1,5 +1,6 @@
 //! The ways to get a table. All bounds are checked here, once.
 
+use super::coverage::Coverage;
 use super::{Extents, Layout, Table, TableMut};
 use crate::internals::Span;
 use crate::raw::Operation;
@@ -8,21 +9,6 @@ use crate::{Device, Result, Stream, View, ViewMut};
 use bytemuck::Pod;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// Sorts and merges `ranges`, and gives the first address that two of them share, if any.
-fn merge(ranges: &mut Vec<Range<usize>>) -> Option<usize> {
-    ranges.retain(|range| !range.is_empty());
-    ranges.sort_unstable_by_key(|range| range.start);
-    let mut shared = None;
-    ranges.dedup_by(|next, kept| {
-        shared = shared.or((next.start < kept.end).then_some(next.start));
-        let touches = next.start <= kept.end;
-        kept.end = if touches { kept.end.max(next.end) } else { kept.end };
-        touches
-    });
-    ranges.shrink_to_fit();
-    shared
-}
 
 fn distinct(resources: impl Iterator<Item = Arc<Resource>>) -> Vec<Arc<Resource>> {
     let mut resources: Vec<_> = resources.collect();
@@ -35,6 +21,22 @@ impl Stream {
     /// Builds a table, and enqueues its upload.
     ///
     /// Each entry is the position of a buffer or view among `buffers`, and a range of its elements.
+    ///
+    /// ```
+    /// use anydevice::prelude::*;
+    ///
+    /// let stream = anydevice::open()?.stream()?;
+    /// let (a, b) = (stream.upload(&[1, 2, 3])?, stream.upload(&[4, 5, 6])?);
+    /// let pieces = stream.table([&a, &b], [(1, 0..2), (0, 2..3)])?;
+    /// let mut packed = stream.alloc(pieces.elements())?;
+    /// stream.pack(&pieces, &mut packed)?;
+    /// assert_eq!(stream.download(&packed)?, [4, 5, 3]);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidInput` if an entry is outside its buffer, or a buffer belongs to another device.
+    /// `InvalidState` in a recording.
     #[track_caller]
     pub fn table<'a, T: Pod>(
         &self,
@@ -44,7 +46,10 @@ impl Stream {
         self.listed(&buffers.into_iter().map(Into::into).collect::<Vec<_>>(), entries, Access::Read)
     }
 
-    /// The same, to be written through. Its entries may not overlap.
+    /// Builds a table for work that writes its entries, which therefore may not overlap.
+    ///
+    /// # Errors
+    /// The same as [`table`](Self::table), and `InvalidInput` if two entries overlap.
     #[track_caller]
     pub fn table_mut<'a, T: Pod>(
         &self,
@@ -77,8 +82,8 @@ impl Stream {
             Ok(region.address..region.address + region.len * size_of::<T>())
         };
         let ranges = entries.into_iter().enumerate().map(locate).collect::<Result<Vec<_>>>()?;
-        let mut covered = ranges.clone();
-        if let Some(shared) = merge(&mut covered).filter(|_| access == Access::Write) {
+        let (covered, shared) = Coverage::of(ranges.clone());
+        if let Some(shared) = shared.filter(|_| access == Access::Write) {
             let both: Vec<_> = (0..ranges.len())
                 .filter(|&entry| ranges[entry].contains(&shared))
                 .take(2)
@@ -110,7 +115,8 @@ impl Stream {
     }
 }
 
-/// Fails unless `array` holds `count` entries of `bytes`, `stride` bytes apart, which are apart if written.
+/// Fails unless `array` holds `count` entries of `bytes`, which start `stride` bytes apart. Entries
+/// that are written may not overlap.
 pub fn check_strided(
     operation: Operation,
     array: Span,
@@ -131,7 +137,8 @@ pub fn check_strided(
     Err(operation.invalid(format!("{count} entries of {bytes} bytes, {stride} apart, {problem}")))
 }
 
-/// A table of `shape`, as [`check_strided`] takes it, whose pointers `write_pointers` enqueues.
+/// Builds a table of entries in `base`. `shape` is their count, size and stride, as for
+/// [`check_strided`], and `write_pointers` enqueues the kernel that fills in the pointers.
 pub fn strided_table<T>(
     stream: &Stream,
     operation: Operation,
@@ -146,21 +153,21 @@ pub fn strided_table<T>(
     if entry_bytes > 0 {
         write_pointers(Span::written(&mut pointers))?;
     }
-    let entry = |index| base.address + index * stride..base.address + index * stride + entry_bytes;
-    let mut covered = (0..if entry_bytes > 0 { count } else { 0 }).map(entry).collect();
-    merge(&mut covered);
     Ok(Table::new(Layout {
         pointers: pointers.region.address,
         extents: Extents { count, entry_bytes, ..Extents::default() },
         bytes: count * entry_bytes,
         resources: distinct(base.used.resources.iter().cloned().chain([pointers.resource])),
-        covered,
+        covered: Coverage::strided(base.address, count, entry_bytes, stride),
         ..Layout::default()
     }))
 }
 
 impl Device {
     /// Wraps a table that something else keeps: `count` pointers to `len` elements each, or null.
+    ///
+    /// # Errors
+    /// `InvalidInput` if the entries together overflow an address.
     ///
     /// # Safety
     /// The device can reach the pointers and the entries, under the rules of
@@ -178,7 +185,8 @@ impl Device {
         let overflow =
             || self.core.raw.unchecked("adopt_table").invalid("the entries overflow an address");
         let (entry_bytes, bytes) = sizes.ok_or_else(overflow)?;
-        // SAFETY: the buffer only stands for the memory in the tracker.
+        // SAFETY: the buffer is empty, so no memory is reached through it. It only gives the
+        // tracker something to order the table's uses by.
         let resources = vec![unsafe { self.adopt_buffer::<u8>(std::ptr::null_mut(), 0) }?.resource];
         let extents = Extents { count, entry_bytes, ..Extents::default() };
         Ok(TableMut(Table::new(Layout {

@@ -1,31 +1,34 @@
 //! Where a table's entries are, and the checks between a source and a destination.
 
+use super::coverage::Coverage;
 use crate::Result;
 use crate::internals::Span;
 use crate::raw::Operation;
 use crate::tracking::{Access, Resource, Use};
 use parking_lot::Mutex;
-use std::ops::Range;
+use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 /// The sizes of a batch's entries, as its kernels take them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Extents {
-    /// The entries.
+    /// The number of entries.
     pub count: usize,
-    /// The bytes of the longest.
+    /// The size of the longest entry.
     pub entry_bytes: usize,
     /// Where the device has `count + 1` running totals of the entries' bytes, and then as many of
     /// their 16-byte pieces. It is 0 if all entries are equally long.
     pub totals: usize,
-    /// The pieces of all entries, if those that are not empty differ in length, or most are empty.
+    /// The number of pieces in all entries. It is set if the entries that are not empty differ in
+    /// length, or if most are empty.
     pub ragged_pieces: Option<usize>,
     /// Whether no kernel writes the table itself.
     pub is_constant: bool,
 }
 
 impl Extents {
-    /// The extents of entries of these sizes, and the words that `totals` has to point at, if any.
+    /// The extents of entries of these sizes. It also returns the running totals, if any are needed,
+    /// which the caller uploads and points `totals` at.
     pub fn of(
         operation: Operation,
         sizes: impl Iterator<Item = usize> + Clone,
@@ -56,7 +59,7 @@ impl Extents {
 /// A table without its element type.
 #[derive(Debug, Default)]
 pub struct Layout {
-    /// Where the device has the pointers.
+    /// The address of the pointers on the device.
     pub pointers: usize,
     /// The entries' sizes.
     pub extents: Extents,
@@ -66,10 +69,11 @@ pub struct Layout {
     pub(super) resources: Vec<Arc<Resource>>,
     /// Each entry's bytes, if they are not all the same.
     pub(super) sizes: Vec<usize>,
-    /// The addresses that the entries cover, in order and apart. An adopted table has none.
-    pub(super) covered: Vec<Range<usize>>,
-    /// The sources that have passed `check_source`.
-    pub(super) sources: Mutex<Vec<Weak<Layout>>>,
+    /// The addresses that the entries cover. For an adopted table they are unknown, and this is empty.
+    pub(super) covered: Coverage,
+    /// The sources that have passed `check_source`, by address. The weak reference keeps another
+    /// table from getting that address.
+    pub(super) sources: Mutex<HashMap<usize, Weak<Layout>>>,
 }
 
 impl Layout {
@@ -83,14 +87,9 @@ impl Layout {
         Use { resources: &self.resources, access: Access::Write }
     }
 
-    fn overlaps(&self, range: &Range<usize>) -> bool {
-        let next = self.covered.partition_point(|own| own.end <= range.start);
-        !range.is_empty() && self.covered.get(next).is_some_and(|own| own.start < range.end)
-    }
-
     /// Fails if an entry shares a byte with `array`.
     pub fn check_apart(&self, operation: Operation, array: Span) -> Result<()> {
-        if self.overlaps(&(array.address..array.address + array.bytes)) {
+        if self.covered.overlaps(&(array.address..array.address + array.bytes)) {
             return Err(operation.invalid("an entry of the table overlaps the array"));
         }
         Ok(())
@@ -98,8 +97,8 @@ impl Layout {
 
     /// Fails unless `source` can be copied to this table. A pair is examined only once.
     pub fn check_source(&self, operation: Operation, source: &Arc<Self>) -> Result<()> {
-        let mut sources = self.sources.lock();
-        if sources.iter().any(|known| known.as_ptr() == Arc::as_ptr(source)) {
+        let key = Arc::as_ptr(source) as usize;
+        if self.sources.lock().contains_key(&key) {
             return Ok(());
         }
         let (count, offered) = (self.extents.count, source.extents.count);
@@ -118,11 +117,17 @@ impl Layout {
                 )));
             }
         }
-        if source.covered.iter().any(|range| self.overlaps(range)) {
+        if source.covered.overlaps_any(&self.covered) {
             return Err(operation.invalid("the source and the destination overlap"));
         }
-        sources.retain(|known| known.strong_count() > 0);
-        sources.push(Arc::downgrade(source));
+        // Dropped sources are removed only when the map is full, which keeps the cost linear.
+        let mut sources = self.sources.lock();
+        if sources.len() == sources.capacity() {
+            sources.retain(|_, known| known.strong_count() > 0);
+            let live = sources.len();
+            sources.reserve(live);
+        }
+        sources.insert(key, Arc::downgrade(source));
         Ok(())
     }
 }

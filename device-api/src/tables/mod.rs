@@ -1,6 +1,7 @@
 //! Pointer tables, which own what they point into.
 
 mod build;
+mod coverage;
 mod layout;
 
 pub use build::{check_strided, strided_table};
@@ -27,12 +28,22 @@ pub struct Table<T> {
 #[derive(Debug)]
 pub struct TableMut<T>(pub(crate) Table<T>);
 
+/// A table without its element type.
+pub fn layout<T>(table: &Table<T>) -> &Arc<Layout> {
+    &table.layout
+}
+
+/// Makes a table writable. It has to come from [`strided_table`], over a span that is written.
+pub fn into_mut<T>(table: Table<T>) -> TableMut<T> {
+    TableMut(table)
+}
+
 impl<T> Table<T> {
     fn new(layout: Layout) -> Self {
         Self { layout: Arc::new(layout), elements: PhantomData }
     }
 
-    /// Its entries, the empty ones included.
+    /// The number of its entries, including the empty ones.
     pub fn len(&self) -> usize {
         self.layout.extents.count
     }
@@ -42,7 +53,7 @@ impl<T> Table<T> {
         self.len() == 0
     }
 
-    /// The elements of all entries together.
+    /// The number of elements in all entries together.
     pub fn elements(&self) -> usize {
         self.layout.bytes.checked_div(size_of::<T>()).unwrap_or(0)
     }

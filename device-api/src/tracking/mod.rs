@@ -1,27 +1,64 @@
-//! Ordering and lifetimes, for every back end at once.
+//! Automatic ordering between streams.
 //!
-//! Each stream counts its operations on a [timeline]. Each [resource] is stamped
-//! with the counts of its last uses, from which the [tracker] derives the waits between
-//! streams. A dropped resource goes to the [reclaimer](reclaim), which holds it until those counts
-//! have been reached. [`Core`] keeps all of that under one lock for each device; a
-//! [recording] has a tracker of its own.
+//! Each [`Resource`] has a [history] with the stamps of its last uses. Before an operation is
+//! enqueued, the device's [tracker] finds the uses on other streams that conflict with it, and
+//! stamps the resources with the new operation. The stream then waits for those conflicts. When a
+//! resource is dropped, its history tells `raw` how long the memory has to stay.
 //!
-//! Three rules keep this free of deadlocks. Nothing waits for the device while it holds the lock.
-//! No user code runs under the lock. A `Drop` takes only the graveyard's lock, under which nothing
-//! but a push or a swap happens.
+//! A [recording] has a tracker of its own, and never touches the device's. `raw` gives the order
+//! in which locks are taken.
 
-mod core;
-mod reclaim;
+mod history;
+#[cfg(test)]
+pub(crate) mod interleavings;
+pub(crate) mod panics;
 mod recording;
-mod release;
 mod resource;
-mod timeline;
+mod submit;
 mod tracker;
 
-pub(crate) use self::core::{Core, Gate, Work};
-pub use self::core::{LoadBuiltins, Options};
-pub(crate) use recording::Recording;
+pub(crate) use recording::{Branch, Contents, Recording};
 pub use resource::{Access, Resource, Use};
-pub(crate) use resource::{Claim, Remains};
-pub(crate) use timeline::{Marker, Stamp, StreamOrigin};
-pub(crate) use tracker::Tracker;
+pub(crate) use resource::{Backing, HostClaim};
+pub(crate) use submit::Work;
+pub(crate) use tracker::{Loan, Slots};
+
+use crate::raw::{self, Operation};
+use crate::sync::{Mutex, MutexGuard};
+use crate::{DeviceInfo, Result};
+use tracker::Tracker;
+
+/// Loads the built-in programs that may be used behind a signal wait without having been used before.
+pub type Preload = fn(Operation) -> Result<()>;
+
+/// What the safe handles of one device share. Like the raw device, it is never dropped.
+pub(crate) struct Core {
+    pub raw: &'static raw::Device,
+    pub info: DeviceInfo,
+    pub preload: Preload,
+    /// It is never held during a driver call.
+    tracker: Mutex<Tracker>,
+}
+
+impl Core {
+    pub fn new(raw: &'static raw::Device, preload: Preload) -> &'static Self {
+        let info = DeviceInfo::new(raw.description().clone());
+        Box::leak(Box::new(Self { raw, info, preload, tracker: Mutex::default() }))
+    }
+
+    /// Locks the tracker, with every history up to date.
+    fn tracker(&self) -> MutexGuard<'_, Tracker> {
+        let mut tracker = self.tracker.lock();
+        tracker.end_repeated_replays();
+        tracker
+    }
+
+    /// Starts an operation that waits for the device, which a recording's closure may not do.
+    pub fn begin_wait(&self, name: &'static str) -> Result<Operation> {
+        let operation = self.raw.begin(name)?;
+        if crate::process::Role::current() == crate::process::Role::Recorder {
+            return Err(operation.refused("a recording cannot wait for the device"));
+        }
+        Ok(operation)
+    }
+}

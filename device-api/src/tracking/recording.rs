@@ -1,55 +1,94 @@
-//! A capture in progress. It orders its own streams, and never touches the live stamps.
+//! A recording in progress. It orders its own streams, and notes all that its graph has to own.
 
-use super::timeline::Timeline;
-use super::tracker::History;
-use super::{Access, Core, Gate, Remains, Resource, StreamOrigin, Tracker, Use, Work};
+use super::history::History;
+use super::panics::Calls;
+use super::submit::wait_for_conflicts;
+use super::tracker::Tracker;
+use super::{Access, Core, Loan, Resource, Use, Work};
 use crate::Result;
 use crate::contract::{GraphHandle, StreamHandle};
-use crate::host_functions::RecordedTask;
-use crate::raw::Operation;
-use parking_lot::Mutex;
-use std::collections::HashMap;
+use crate::raw::host_waits::{Condition, OpenCapture};
+use crate::raw::progress::{StreamOrigin, Timeline, Turn};
+use crate::raw::reclaim::Retired;
+use crate::raw::{Capture, Operation, StreamLease};
+use crate::sync::Mutex;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-/// What a recording's work uses, all of which its graph will own.
+/// What a replay has to know about a recording's work.
 #[derive(Default)]
 pub(crate) struct Contents {
     /// By their slots in the recording's tracker.
     pub resources: Vec<(Arc<Resource>, Access)>,
-    pub gates: Vec<Gate>,
-    pub tasks: Vec<RecordedTask>,
+    /// The strictest wait for each signal, by the condition's key.
+    pub conditions: BTreeMap<usize, Condition>,
+    /// One for each host function.
+    pub host_functions: Vec<Arc<Calls>>,
 }
 
-#[derive(Default)]
 struct Open {
     tracker: Tracker,
-    /// From a resource's live slot to its slot here.
+    /// From a resource's slot in the device's tracker to its slot in this one.
     slots: HashMap<usize, usize>,
     contents: Contents,
+    /// The capture began on the first.
+    streams: Vec<StreamLease>,
+    _counted: OpenCapture,
 }
 
 pub(crate) struct Recording {
     core: &'static Core,
+    pub capture: Arc<Capture>,
     open: Mutex<Option<Open>>,
+    /// The forks that have been dropped, which a later fork may be able to reuse.
+    dropped_forks: Mutex<Vec<Branch>>,
+}
+
+/// One of a recording's streams.
+#[derive(Clone, Copy)]
+pub(crate) struct Branch {
+    pub timeline: &'static Timeline,
+    pub stream: StreamHandle,
+}
+
+impl Branch {
+    fn of(lease: &StreamLease) -> Self {
+        Self { timeline: lease.timeline, stream: lease.stream }
+    }
+}
+
+impl Open {
+    /// The slots of `uses` in this recording. A resource that is new here is added to the contents.
+    fn slots_of(&mut self, uses: &[Use]) -> Vec<(usize, Access)> {
+        let resources = &mut self.contents.resources;
+        let find = |(resource, access): (&Arc<Resource>, Access)| {
+            let slot = *self.slots.entry(resource.slot).or_insert_with(|| {
+                resources.push((resource.clone(), access));
+                self.tracker.add_slot(History::default())
+            });
+            resources[slot].1 = resources[slot].1.max(access);
+            (slot, access)
+        };
+        Use::each(uses).map(find).collect()
+    }
 }
 
 impl Recording {
-    /// The timeline of the stream that the capture begins and ends on.
-    pub const ORIGIN: usize = 0;
-
-    /// Begins a capture, which `finish` has to end.
-    pub fn begin(core: &'static Core, operation: Operation) -> Result<(Arc<Self>, StreamHandle)> {
-        let stream = capture_stream(core, operation)?;
-        core.lock_between_releases().open_recordings += 1;
-        // SAFETY: the stream is idle and ours alone.
-        if let Err(error) = operation.call(|backend| unsafe { backend.begin_capture(stream) }) {
-            core.lock().open_recordings -= 1;
-            core.bury(None, Remains::Stream(stream));
+    /// Begins a capture, which [`finish`](Self::finish) has to end.
+    pub fn begin(core: &'static Core, operation: Operation) -> Result<(Arc<Self>, Branch)> {
+        let counted = operation.open_capture()?;
+        let lease = operation.lease_stream(StreamOrigin::Capture, None)?;
+        let first = Branch::of(&lease);
+        // SAFETY: the stream is idle, and its lease has not been shared with anyone.
+        if let Err(error) = operation.call(|backend| unsafe { backend.begin_capture(first.stream) })
+        {
+            lease.discard();
             return Err(error);
         }
-        let mut open = Open::default();
-        open.tracker.timelines.push(Timeline::new(stream, StreamOrigin::Capture, 0));
-        Ok((Arc::new(Self { core, open: Mutex::new(Some(open)) }), stream))
+        let (tracker, slots, contents) = Default::default();
+        let open = Open { tracker, slots, contents, streams: vec![lease], _counted: counted };
+        let (capture, dropped_forks) = (Arc::new(Capture::new()), Mutex::default());
+        Ok((Arc::new(Self { core, capture, open: Mutex::new(Some(open)), dropped_forks }), first))
     }
 
     fn with_open<R>(
@@ -57,93 +96,110 @@ impl Recording {
         operation: Operation,
         body: impl FnOnce(&mut Open) -> Result<R>,
     ) -> Result<R> {
-        match &mut *self.open.lock() {
-            Some(open) => body(open),
-            None => Err(operation.refused("this stream belongs to a recording that has ended")),
-        }
+        self.open.lock().as_mut().map_or_else(|| Err(Capture::ended(operation)), body)
     }
 
-    /// Adds a stream that continues from the end of `parent`.
-    pub fn fork(&self, operation: Operation, parent: usize) -> Result<(usize, StreamHandle)> {
-        self.with_open(operation, |Open { tracker, .. }| {
-            let stamp = tracker.issue(parent, std::iter::empty());
-            let marker = tracker.timelines[parent].mark(self.core, operation, false)?;
-            let stream = capture_stream(self.core, operation)?;
-            let mut line = Timeline::new(stream, StreamOrigin::Capture, 0);
-            line.wait(operation, &marker, stamp)
-                .inspect_err(|_| self.core.bury(None, Remains::Stream(stream)))?;
-            tracker.timelines.push(line);
-            Ok((tracker.timelines.len() - 1, stream))
+    /// A stream for a fork of `parent`. It joins the capture when it first waits for an event.
+    pub fn add_branch(&self, operation: Operation, parent: &Timeline) -> Result<Branch> {
+        // A fork that the parent has joined can go on as the new one, and adds no dependency.
+        let dropped = self.dropped_forks.lock().pop();
+        if let Some(fork) = dropped.filter(|fork| parent.has_awaited(fork.timeline.latest())) {
+            return Ok(fork);
+        }
+        let lease = operation.lease_stream(StreamOrigin::Capture, None)?;
+        let branch = Branch::of(&lease);
+        self.with_open(operation, |open| {
+            open.streams.push(lease);
+            Ok(branch)
         })
     }
 
-    /// Orders `work` among the recording's streams, notes what it uses, and has `enqueue` issue it.
+    /// Offers a fork whose last handle has been dropped to a later fork.
+    pub fn drop_fork(&self, fork: Branch) {
+        self.dropped_forks.lock().push(fork);
+    }
+
+    /// Orders `work` among the recording's streams, notes what it uses, and calls `enqueue`.
     pub fn submit<R>(
         &self,
         operation: Operation,
-        timeline: usize,
-        work: Work,
-        enqueue: impl FnOnce(&mut Tracker, StreamHandle) -> Result<R>,
+        timeline: &'static Timeline,
+        work: &Work,
+        enqueue: impl FnOnce(&mut Turn) -> Result<R>,
     ) -> Result<R> {
         Use::each(work.uses).try_for_each(|(one, _)| one.check_device(operation, self.core))?;
-        self.with_open(operation, |Open { tracker, slots, contents }| {
-            let mut uses = Vec::new();
-            for (resource, access) in Use::each(work.uses) {
-                let slot = *slots.entry(resource.slot).or_insert_with(|| {
-                    contents.resources.push((resource.clone(), access));
-                    tracker.add_slot(History::default())
-                });
-                contents.resources[slot].1 = contents.resources[slot].1.max(access);
-                uses.push((slot, access));
+        self.with_open(operation, |open| {
+            let (uses, mut turn) = (open.slots_of(work.uses), timeline.take_turn());
+            let uses = uses.iter().copied();
+            let conflicts = open.tracker.conflicts(operation, timeline, uses.clone())?;
+            wait_for_conflicts(operation, &mut turn, conflicts)?;
+            open.tracker.enter(turn.issue(), uses.clone(), true);
+            if let Some(loan) = work.loan {
+                open.tracker.begin_loan(loan, uses);
             }
-            contents.gates.extend_from_slice(work.gates);
-            tracker.order(self.core, operation, timeline, uses.iter().copied())?;
-            tracker.issue(timeline, uses.into_iter());
-            let stream = tracker.timelines[timeline].stream;
-            enqueue(tracker, stream)
+            for condition in work.effects.conditions {
+                let known = open.contents.conditions.entry(condition.key());
+                known.or_insert_with(|| condition.clone()).merge(condition);
+            }
+            let value = enqueue(&mut turn)?;
+            open.contents.host_functions.extend(work.host_function.cloned());
+            Ok(value)
         })
     }
 
-    /// Keeps a host function for the graph, or hands it back if the recording has ended.
-    pub fn keep(&self, task: RecordedTask) -> Result<(), RecordedTask> {
-        let Some(open) = &mut *self.open.lock() else { return Err(task) };
-        open.contents.tasks.push(task);
-        Ok(())
+    /// Ends `loan`, and stamps the foreign work that was captured during it.
+    pub fn end_loan(
+        &self,
+        operation: Operation,
+        timeline: &'static Timeline,
+        loan: Loan,
+        uses: &[Use],
+    ) -> Result<()> {
+        self.with_open(operation, |Open { tracker, slots, .. }| {
+            let known = |(slot, access)| Some((*slots.get(&slot)?, access));
+            tracker.end_loan(
+                loan,
+                timeline.take_turn().issue(),
+                Use::slots(uses).filter_map(known),
+            );
+            Ok(())
+        })
     }
 
-    /// Joins every fork and ends the capture. Only the first call does anything.
-    pub fn finish(&self, operation: Operation) -> Result<(GraphHandle, Contents)> {
+    /// Joins every fork and ends the capture. It returns the graph, with all that it owns.
+    pub fn finish(&self, operation: Operation) -> Result<(GraphHandle, Retired, Contents)> {
         let open = self.open.lock().take();
-        let Open { mut tracker, contents, .. } =
-            open.ok_or_else(|| operation.refused("the recording has ended"))?;
-        let mut joined = Ok(());
-        for fork in 1..tracker.timelines.len() {
-            let end = tracker.issue(fork, std::iter::empty());
-            joined = joined.and(tracker.wait(self.core, operation, Self::ORIGIN, end));
-        }
-        let origin = tracker.timelines[Self::ORIGIN].stream;
-        // SAFETY: the capture began on this stream.
-        let graph = operation.call(|backend| unsafe { backend.end_capture(origin) });
-        if let (Err(_), Ok(graph)) = (&joined, &graph) {
-            self.core.bury(None, Remains::Graph(*graph, Vec::new()));
-        }
-        let graph = joined.and(graph);
+        let Open { contents, streams, .. } = &mut open.ok_or_else(|| Capture::ended(operation))?;
+        let ends = streams[1..].iter().map(|fork| fork.timeline.take_turn().issue()).collect();
+        let joined = wait_for_conflicts(operation, &mut streams[0].timeline.take_turn(), ends);
+        // SAFETY: the capture began on this stream, and its lease keeps it valid.
+        let graph = operation.call(|backend| unsafe { backend.end_capture(streams[0].stream) });
+        let captured = Box::new(self.capture.end());
 
-        let mut state = self.core.lock();
-        state.open_recordings -= 1;
-        for Timeline { stream, .. } in &tracker.timelines {
-            match graph {
-                Ok(_) => state.reclaimer.capture_streams.push(*stream),
-                // Drivers differ on the state that a failed capture leaves its streams in.
-                Err(_) => state.reclaimer.unneeded.push(Remains::Stream(*stream)),
+        for lease in streams.drain(..) {
+            // Captured work does not run on these streams, so they are idle again.
+            lease.timeline.advance(lease.timeline.latest().sequence);
+            // Drivers differ on the state that a failed capture leaves its streams in.
+            if joined.is_err() || graph.is_err() {
+                lease.discard();
             }
         }
-        drop(state);
-        Ok((graph?, contents))
+        let raw = self.core.raw;
+        match (graph, joined) {
+            (Ok(graph), Ok(())) => {
+                Ok((graph, Retired::Graph(graph, captured), std::mem::take(contents)))
+            }
+            (Ok(graph), Err(error)) => {
+                raw.defer(Retired::Graph(graph, captured), Vec::new());
+                Err(error)
+            }
+            (Err(error), joined) => {
+                captured
+                    .blocks
+                    .iter()
+                    .for_each(|&block| raw.defer(Retired::Block(block), Vec::new()));
+                joined.and(Err(error))
+            }
+        }
     }
-}
-
-fn capture_stream(core: &Core, operation: Operation) -> Result<StreamHandle> {
-    let spare = core.lock().reclaimer.capture_streams.pop();
-    spare.map_or_else(|| operation.call(|backend| backend.create_stream(None)), Ok)
 }

@@ -1,13 +1,14 @@
 //! Something that enqueued work can use, and that must outlive that work.
 
 use super::Core;
-use crate::contract::{Block, EventHandle, GraphHandle, ModuleHandle, StreamHandle};
-use crate::host_functions::RecordedTask;
+use super::history::History;
 use crate::raw::Operation;
-use crate::{Error, MemoryKind, Result};
-use std::any::Any;
+use crate::raw::progress::Stamp;
+use crate::raw::reclaim::Retired;
+use crate::sync::AtomicU32;
+use crate::{Error, MemoryKind, Result, process};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 use std::{fmt, mem, slice};
 
 /// How an operation uses a resource.
@@ -27,7 +28,7 @@ pub struct Use<'a> {
 }
 
 impl<'a> Use<'a> {
-    /// No resource: what a scalar argument uses.
+    /// No resource, which is what a scalar argument uses.
     pub const NONE: Self = Self { resources: &[], access: Access::Read };
 
     #[inline]
@@ -39,46 +40,62 @@ impl<'a> Use<'a> {
     pub(crate) fn each(uses: &[Self]) -> impl Iterator<Item = (&'a Arc<Resource>, Access)> + Clone {
         uses.iter().flat_map(|group| group.resources.iter().map(|one| (one, group.access)))
     }
+
+    /// The slots of `uses` in the tracker of their device.
+    #[inline]
+    pub(crate) fn slots(uses: &[Self]) -> impl Iterator<Item = (usize, Access)> + Clone {
+        Self::each(uses).map(|(resource, access)| (resource.slot, access))
+    }
 }
 
-/// What is left to give back once a handle is gone.
-pub(crate) enum Remains {
-    Nothing,
-    Memory(Block),
-    /// The block, and the value whose memory it is.
-    Registered(Block, #[expect(dead_code, reason = "kept alive")] Box<dyn Any + Send + Sync>),
-    /// A part of a buffer that was split.
-    Part(Arc<Resource>),
-    Module(ModuleHandle),
-    Graph(GraphHandle, #[expect(dead_code, reason = "kept alive")] Vec<RecordedTask>),
-    Event(EventHandle),
-    /// A live stream, by its timeline.
-    Timeline(usize),
-    /// A stream that no timeline knows.
-    Stream(StreamHandle),
+/// What a resource owns.
+pub(crate) enum Backing {
+    /// Nothing, because the buffer is empty or its memory is adopted.
+    None,
+    /// Memory, a module or a graph, which is given back when the resource is dropped.
+    Owned(Retired),
+    /// A share in the allocation that this part was split from. Dropping the last part of a split
+    /// buffer also drops that allocation.
+    PartOf(Arc<Resource>),
 }
 
-/// An allocation, a module or a graph. Work does not keep it alive; its stamps keep its remains.
+/// An allocation, a module or a graph.
+///
+/// Enqueued work holds no reference to a resource. After the last handle is dropped, what it owns is
+/// given back once the uses in its history have finished.
 pub struct Resource {
     pub(crate) core: &'static Core,
-    /// Where the device's tracker keeps its stamps.
+    /// The index of its history in the device's tracker.
     pub(crate) slot: usize,
     pub(crate) kind: MemoryKind,
-    pub(crate) remains: Remains,
-    /// Guards, and loans for writing. They bar all work.
-    sole_claims: AtomicU32,
-    /// Loans for reading. They bar work that writes.
-    shared_claims: AtomicU32,
+    pub(crate) backing: Backing,
+    /// How many guards give the host access to it. While there is one, all work on it is refused.
+    guards: AtomicU32,
+}
+
+impl Core {
+    /// Starts to track a resource. If `busy_until` is given, all uses have to come after that stamp.
+    pub fn track(
+        &'static self,
+        kind: MemoryKind,
+        backing: Backing,
+        busy_until: Option<Stamp>,
+    ) -> Arc<Resource> {
+        let mut history = History::default();
+        busy_until.inspect(|&stamp| history.enter_ordered(stamp, Access::Write));
+        let slot = self.tracker().add_slot(history);
+        Arc::new(Resource { core: self, slot, kind, backing, guards: AtomicU32::new(0) })
+    }
 }
 
 impl Resource {
-    pub(super) fn new(
-        core: &'static Core,
-        slot: usize,
-        kind: MemoryKind,
-        remains: Remains,
-    ) -> Self {
-        Self { core, slot, kind, remains, sole_claims: 0.into(), shared_claims: 0.into() }
+    /// A new part of `whole`, which starts with this resource's history and is tracked on its own.
+    pub(crate) fn new_part(&self, whole: Arc<Self>) -> Arc<Self> {
+        let mut tracker = self.core.tracker();
+        let history = tracker.histories[self.slot].clone();
+        let (core, kind, slot) = (self.core, self.kind, tracker.add_slot(history));
+        let (backing, guards) = (Backing::PartOf(whole), AtomicU32::new(0));
+        Arc::new(Self { core, slot, kind, backing, guards })
     }
 
     #[inline]
@@ -86,36 +103,71 @@ impl Resource {
         self.kind != MemoryKind::Device
     }
 
+    /// The last operation that wrote it.
+    pub(super) fn last_write(&self) -> Option<Stamp> {
+        self.core.tracker().histories[self.slot].last_write()
+    }
+
     #[inline]
     pub(crate) fn check_device(&self, operation: Operation, core: &Core) -> Result<()> {
         if std::ptr::eq(self.core, core) {
             return Ok(());
         }
-        Err(self.foreign(operation))
+        Err(self.wrong_device(operation))
     }
 
     #[cold]
-    fn foreign(&self, operation: Operation) -> Error {
+    fn wrong_device(&self, operation: Operation) -> Error {
         operation.invalid(format!(
             "an argument belongs to {:?}; only a copy may span two devices",
             self.core.raw
         ))
     }
 
-    /// Fails if a guard or a loan bars this access. Claims are only made under the device's lock.
+    /// Fails if the resource has a guard. Guards are only taken under the tracker's lock, so the
+    /// answer holds for as long as the caller keeps that lock.
     #[inline]
-    pub(crate) fn check_unclaimed(&self, operation: Operation, access: Access) -> Result<()> {
-        let is_held = |claims: &AtomicU32| claims.load(Ordering::Acquire) > 0;
-        if is_held(&self.sole_claims) || (access == Access::Write && is_held(&self.shared_claims)) {
-            return Err(operation.refused("a buffer is guarded or lent; drop its guard first"));
+    pub(crate) fn check_unguarded(&self, operation: Operation) -> Result<()> {
+        if self.guards.load(Ordering::Acquire) > 0 {
+            return Err(operation.refused("a buffer is guarded; drop its guard first"));
         }
         Ok(())
+    }
+
+    /// Bars all new work on the resource, and waits for the work that conflicts with `access`. It
+    /// also returns the stamps of that work.
+    pub(crate) fn claim_for_host(
+        &self,
+        operation: Operation,
+        access: Access,
+    ) -> Result<(HostClaim<'_>, Vec<Stamp>)> {
+        let tracker = self.core.tracker();
+        HostClaim::count(&self.guards, 1, Ordering::Relaxed);
+        let (claim, stamps) =
+            (HostClaim(&self.guards), tracker.histories[self.slot].conflicts(access));
+        drop(tracker);
+        stamps.iter().try_for_each(|stamp| stamp.synchronize(operation))?;
+        Ok((claim, stamps))
     }
 }
 
 impl Drop for Resource {
     fn drop(&mut self) {
-        self.core.bury(Some(self.slot), mem::replace(&mut self.remains, Remains::Nothing));
+        let backing = mem::replace(&mut self.backing, Backing::None);
+        if process::is_forked() {
+            return mem::forget(backing);
+        }
+        let mut tracker = self.core.tracker();
+        let stamps = tracker.remove_slot(self.slot).conflicts(Access::Write);
+        if let Backing::PartOf(whole) = &backing {
+            // No work uses the whole directly, so these stamps only keep its memory alive.
+            let history = &mut tracker.histories[whole.slot];
+            stamps.iter().for_each(|&stamp| history.enter_ordered(stamp, Access::Read));
+        }
+        drop(tracker);
+        if let Backing::Owned(retired) = backing {
+            self.core.raw.defer(retired, stamps);
+        }
     }
 }
 
@@ -125,31 +177,21 @@ impl fmt::Debug for Resource {
     }
 }
 
-/// Bars work on a resource while it lives. To forget one bars that work for good, which is safe.
+/// Bars all work on a resource while it lives. Forgetting it bars that work for good, which is safe.
 #[derive(Debug)]
-pub(crate) struct Claim<'a>(&'a AtomicU32);
+pub(crate) struct HostClaim<'a>(&'a AtomicU32);
 
-impl<'a> Claim<'a> {
-    /// Bars all work if `access` is `Write`, and otherwise work that writes.
-    pub fn new(resource: &'a Resource, access: Access) -> Self {
-        let claims = match access {
-            Access::Read => &resource.shared_claims,
-            Access::Write => &resource.sole_claims,
-        };
-        Self::shift(claims, 1, Ordering::Relaxed);
-        Self(claims)
-    }
-
-    /// A count that forgotten claims have driven to its limit stays there.
-    fn shift(claims: &AtomicU32, by: i32, ordering: Ordering) {
+impl HostClaim<'_> {
+    /// Changes the number of guards. If forgotten guards have driven it to its limit, it stays there.
+    fn count(guards: &AtomicU32, by: i32, ordering: Ordering) {
         let next = |count: u32| (count < u32::MAX).then(|| count.wrapping_add_signed(by));
-        let _ = claims.fetch_update(ordering, Ordering::Relaxed, next);
+        let _ = guards.fetch_update(ordering, Ordering::Relaxed, next);
     }
 }
 
-impl Drop for Claim<'_> {
+impl Drop for HostClaim<'_> {
     fn drop(&mut self) {
-        // Publishes the host's writes to whoever enqueues next.
-        Self::shift(self.0, -1, Ordering::Release);
+        // The release makes the host's writes visible to the thread that enqueues next.
+        Self::count(self.0, -1, Ordering::Release);
     }
 }

@@ -1,48 +1,53 @@
-//! Derives the waits between streams from the stamps of resources.
-//!
-//! A read waits for the last write; a write also waits for every stream's last read since then.
+//! The histories of one device's resources, or of one recording's. Nothing here calls the driver.
 
-use super::timeline::Timeline;
-use super::{Access, Core, Stamp};
-use crate::Result;
+use super::Access;
+use super::history::History;
 use crate::raw::Operation;
+use crate::raw::progress::{Stamp, Timeline};
+use crate::{Result, process};
+use std::collections::HashMap;
 use std::mem;
+use std::sync::Arc;
 
-/// The last uses of a resource.
-#[derive(Clone, Default)]
-pub(crate) struct History {
-    write: Option<Stamp>,
-    /// At most one for each timeline.
-    reads: Vec<Stamp>,
+/// The slots of all that a graph uses, and how it uses each.
+pub(crate) type Slots = Arc<[(usize, Access)]>;
+
+/// One call of `Stream::lend`. Until it returns, it bars conflicting work on what it has lent,
+/// except work that the same thread enqueues on the same stream.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Loan {
+    timeline: usize,
+    thread: usize,
+    /// Tells nested calls apart.
+    call: usize,
 }
 
-impl History {
-    /// The uses that `access` has to come after.
-    #[inline]
-    pub fn conflicts(&self, access: Access) -> impl Iterator<Item = Stamp> {
-        let reads = if access == Access::Write { &self.reads[..] } else { &[] };
-        self.write.into_iter().chain(reads.iter().copied())
-    }
-
-    #[inline]
-    pub fn stamp(&mut self, stamp: Stamp, access: Access) {
-        if access == Access::Write {
-            self.write = Some(stamp);
-            self.reads.clear();
-        } else if let Some(read) = self.reads.iter_mut().find(|r| r.timeline == stamp.timeline) {
-            read.count = read.count.max(stamp.count);
-        } else {
-            self.reads.push(stamp);
-        }
+impl Loan {
+    /// `local` is a variable of the call, whose address no other running call shares.
+    pub fn new<T>(timeline: &Timeline, local: &T) -> Self {
+        let call = std::ptr::from_ref(local) as usize;
+        Self { timeline: timeline.id, thread: process::thread_token(), call }
     }
 }
 
-/// The timelines and histories of one device, or of one recording.
+/// Replays of one graph on one stream, with no other use of the tracker in between.
+struct RepeatedReplays {
+    slots: Slots,
+    is_host_visible: bool,
+    /// The first replay, which is in the histories.
+    first: Stamp,
+    /// The last replay, which is entered when anything else needs the histories.
+    last: Stamp,
+}
+
 #[derive(Default)]
-pub(crate) struct Tracker {
-    pub timelines: Vec<Timeline>,
+pub(super) struct Tracker {
+    /// By slot.
     pub histories: Vec<History>,
     vacant_slots: Vec<usize>,
+    /// By slot.
+    loans: HashMap<usize, Vec<(Loan, Access)>>,
+    replays: Option<RepeatedReplays>,
 }
 
 impl Tracker {
@@ -60,83 +65,149 @@ impl Tracker {
         mem::take(&mut self.histories[slot])
     }
 
-    pub fn is_finished(&self, stamp: Stamp) -> bool {
-        self.timelines[stamp.timeline].finished >= stamp.count
-    }
-
-    /// The last operation that was issued on `timeline`.
-    pub fn latest(&self, timeline: usize) -> Stamp {
-        Stamp { timeline, count: self.timelines[timeline].issued }
-    }
-
-    /// Whether no other stream has work on `uses` in flight, as is nearly always so.
+    /// The unfinished uses on other streams that `timeline` must still be made to wait for.
+    ///
+    /// This fails if a loan bars one of `uses`.
     #[inline]
-    pub fn is_alone(&self, timeline: usize, uses: impl Iterator<Item = (usize, Access)>) -> bool {
-        let is_settled = |stamp: &Stamp| stamp.timeline == timeline || self.is_finished(*stamp);
-        // A fold compiles to a tighter loop than `all` does.
-        uses.fold(true, |all, (slot, _)| {
-            let History { write, reads } = &self.histories[slot];
-            all & write.iter().all(is_settled) & reads.iter().all(is_settled)
-        })
-    }
-
-    /// Makes `timeline` wait for whatever conflicts with `uses`, given as slots.
-    #[inline]
-    pub fn order(
-        &mut self,
-        core: &'static Core,
+    pub fn conflicts(
+        &self,
         operation: Operation,
-        timeline: usize,
+        timeline: &Timeline,
         uses: impl Iterator<Item = (usize, Access)> + Clone,
-    ) -> Result<()> {
-        if self.is_alone(timeline, uses.clone()) {
-            return Ok(());
+    ) -> Result<Vec<Stamp>> {
+        if !self.loans.is_empty() {
+            self.check_loans(operation, timeline, uses.clone())?;
         }
-        let Self { timelines, histories, .. } = self;
-        for (slot, access) in uses {
-            for stamp in histories[slot].conflicts(access) {
-                wait(timelines, core, operation, timeline, stamp)?;
-            }
+        // A fold compiles to a tighter loop than `all` does.
+        let is_alone =
+            |all, (slot, _): (usize, _)| all & self.histories[slot].is_only_used_by(timeline);
+        let mut conflicts = Vec::new();
+        if !uses.clone().fold(true, is_alone) {
+            let awaited = timeline.awaited.lock();
+            // Many resources were last used by the same stream, so the last answer often serves.
+            let mut known: Option<Stamp> = None;
+            let mut visit = |stamp: Stamp| {
+                let is_known = |known: Stamp| known.is_on(stamp.timeline) && known >= stamp;
+                if stamp.is_on(timeline) || known.is_some_and(is_known) || stamp.is_finished() {
+                    return;
+                }
+                known = awaited.get(&stamp.timeline.id).copied().filter(|&last| last >= stamp);
+                conflicts.extend(known.is_none().then_some(stamp));
+            };
+            uses.for_each(|(slot, access)| {
+                self.histories[slot].visit_conflicts(access, &mut visit)
+            });
         }
-        Ok(())
+        Ok(conflicts)
     }
 
-    /// Counts an operation on `timeline` and stamps what it uses.
+    /// Enters the operation `stamp` in the histories of `uses`. `is_ordered` says whether it has no
+    /// conflicts left. If it has, [`forget_conflicts`](Self::forget_conflicts) follows the waits.
     ///
     /// This comes before the driver's call, so that work which fails halfway is covered too.
     #[inline]
-    pub fn issue(&mut self, timeline: usize, uses: impl Iterator<Item = (usize, Access)>) -> Stamp {
-        self.timelines[timeline].issued += 1;
-        let stamp = self.latest(timeline);
-        uses.for_each(|(slot, access)| self.histories[slot].stamp(stamp, access));
-        stamp
-    }
-
-    /// Makes `timeline` wait for `stamp`, unless it is known to be past it.
-    pub fn wait(
+    pub fn enter(
         &mut self,
-        core: &'static Core,
-        operation: Operation,
-        timeline: usize,
         stamp: Stamp,
-    ) -> Result<()> {
-        wait(&mut self.timelines, core, operation, timeline, stamp)
+        uses: impl Iterator<Item = (usize, Access)>,
+        is_ordered: bool,
+    ) {
+        let histories = &mut self.histories;
+        match is_ordered {
+            true => uses.for_each(|(slot, access)| histories[slot].enter_ordered(stamp, access)),
+            false => uses.for_each(|(slot, access)| histories[slot].enter_unordered(stamp, access)),
+        }
     }
-}
 
-fn wait(
-    timelines: &mut [Timeline],
-    core: &'static Core,
-    operation: Operation,
-    timeline: usize,
-    stamp: Stamp,
-) -> Result<()> {
-    if stamp.timeline == timeline
-        || timelines[stamp.timeline].finished >= stamp.count
-        || timelines[timeline].has_awaited(stamp)
-    {
-        return Ok(());
+    /// Forgets the uses that the stream of the operation `stamp` has now been made to wait for.
+    pub fn forget_conflicts(&mut self, stamp: Stamp, uses: impl Iterator<Item = (usize, Access)>) {
+        let awaited = stamp.timeline.awaited.lock();
+        let is_ordered = |other: Stamp| match other.is_on(stamp.timeline) {
+            true => other < stamp,
+            false => {
+                other.is_finished() || awaited.get(&other.timeline.id).is_some_and(|&s| s >= other)
+            }
+        };
+        for (slot, _) in uses.filter(|&(_, access)| access == Access::Write) {
+            self.histories[slot].forget(is_ordered);
+        }
     }
-    let (count, marker) = timelines[stamp.timeline].marker_after(core, operation, stamp.count)?;
-    timelines[timeline].wait(operation, &marker, Stamp { count, ..stamp })
+
+    /// Notes a replay that had no conflicts, so that repeating it needs no work for each resource.
+    pub fn begin_repeated_replays(&mut self, slots: &Slots, stamp: Stamp, is_host_visible: bool) {
+        let slots = slots.clone();
+        self.replays = Some(RepeatedReplays { slots, is_host_visible, first: stamp, last: stamp });
+    }
+
+    /// If the last use of this tracker was a replay of the same graph on the same stream, this notes
+    /// the stamp that `issue` gives, and returns whether the graph uses host-visible memory.
+    #[inline]
+    pub fn repeat_replay(
+        &mut self,
+        slots: &Slots,
+        timeline: &Timeline,
+        issue: impl FnOnce() -> Stamp,
+    ) -> Option<bool> {
+        let is_same = |replays: &&mut RepeatedReplays| {
+            Arc::ptr_eq(&replays.slots, slots) && replays.last.is_on(timeline)
+        };
+        let replays = self.replays.as_mut().filter(is_same)?;
+        replays.last = issue();
+        Some(replays.is_host_visible)
+    }
+
+    /// Brings the histories up to date after repeated replays.
+    #[inline]
+    pub fn end_repeated_replays(&mut self) {
+        if let Some(RepeatedReplays { slots, first, last, .. }) = self.replays.take()
+            && last != first
+        {
+            self.enter(last, slots.iter().copied(), true);
+        }
+    }
+
+    pub fn begin_loan(&mut self, loan: Loan, uses: impl Iterator<Item = (usize, Access)>) {
+        uses.for_each(|(slot, access)| self.loans.entry(slot).or_default().push((loan, access)));
+    }
+
+    /// Ends `loan`, and enters `stamp` for the work that was enqueued during it.
+    pub fn end_loan(
+        &mut self,
+        loan: Loan,
+        stamp: Stamp,
+        uses: impl Iterator<Item = (usize, Access)>,
+    ) {
+        for (slot, access) in uses {
+            let Some(loans) = self.loans.get_mut(&slot) else { continue };
+            let Some(index) = loans.iter().position(|&entry| entry == (loan, access)) else {
+                continue;
+            };
+            loans.swap_remove(index);
+            if loans.is_empty() {
+                self.loans.remove(&slot);
+            }
+            self.histories[slot].enter_unordered(stamp, access);
+        }
+    }
+
+    #[cold]
+    fn check_loans(
+        &self,
+        operation: Operation,
+        timeline: &Timeline,
+        mut uses: impl Iterator<Item = (usize, Access)>,
+    ) -> Result<()> {
+        let lender = (timeline.id, process::thread_token());
+        let is_barred = |(slot, access): (usize, Access)| {
+            self.loans.get(&slot).into_iter().flatten().any(|&(loan, lent)| {
+                access.max(lent) == Access::Write && (loan.timeline, loan.thread) != lender
+            })
+        };
+        if uses.any(is_barred) {
+            return Err(operation.refused(
+                "a buffer is lent; until `lend` returns, only its thread and stream may use it",
+            ));
+        }
+        Ok(())
+    }
 }

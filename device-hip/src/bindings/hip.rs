@@ -1784,6 +1784,14 @@ device_toolchain::function_table! {
         peerDeviceId: ffi::c_int,
     ) -> hipError_t;
     pub fn hipDeviceEnablePeerAccess(peerDeviceId: ffi::c_int, flags: ffi::c_uint) -> hipError_t;
+    pub fn hipMemcpyPeerAsync(
+        dst: *mut ffi::c_void,
+        dstDeviceId: ffi::c_int,
+        src: *const ffi::c_void,
+        srcDevice: ffi::c_int,
+        sizeBytes: usize,
+        stream: hipStream_t,
+    ) -> hipError_t;
     pub fn hipModuleUnload(module: hipModule_t) -> hipError_t;
     pub fn hipModuleGetFunction(
         function: *mut hipFunction_t,

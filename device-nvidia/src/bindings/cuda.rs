@@ -848,6 +848,14 @@ device_toolchain::function_table! {
         ByteCount: usize,
         hStream: CUstream,
     ) -> CUresult;
+    pub fn cuMemcpyPeerAsync(
+        dstDevice: CUdeviceptr,
+        dstContext: CUcontext,
+        srcDevice: CUdeviceptr,
+        srcContext: CUcontext,
+        ByteCount: usize,
+        hStream: CUstream,
+    ) -> CUresult;
     pub fn cuMemcpy2DAsync_v2(pCopy: *const CUDA_MEMCPY2D, hStream: CUstream) -> CUresult;
     pub fn cuMemsetD8Async(
         dstDevice: CUdeviceptr,

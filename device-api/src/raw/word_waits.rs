@@ -7,13 +7,13 @@ use crate::{Launch, Result, Signal};
 
 /// A wait whose kernel, if it needs one, has been loaded.
 #[derive(Clone, Copy, Debug)]
-pub struct WordWait<'a> {
-    kernel: Option<&'a Kernel>,
+pub struct WordWait {
+    kernel: Option<&'static Kernel>,
     address: usize,
     value: u32,
 }
 
-impl<'a> Operation<'a> {
+impl Operation {
     pub(crate) fn check_word(self, value: u32) -> Result<()> {
         if value > Signal::MAX {
             return Err(self.invalid(format!("a signal's value is below 2^31, and {value} is not")));
@@ -22,7 +22,7 @@ impl<'a> Operation<'a> {
     }
 
     /// Prepares a wait until the pinned word at `address` is at least `value`.
-    pub fn word_wait(self, address: usize, value: u32, is_captured: bool) -> Result<WordWait<'a>> {
+    pub fn word_wait(self, address: usize, value: u32, is_captured: bool) -> Result<WordWait> {
         self.check_word(value)?;
         let kernel = match (self.description().word_waits, is_captured) {
             (WordWaits::Always, _) | (WordWaits::Uncaptured, false) => None,
@@ -32,15 +32,16 @@ impl<'a> Operation<'a> {
     }
 }
 
-impl WordWait<'_> {
-    /// Enqueues it.
+impl WordWait {
+    /// Enqueues the wait.
     ///
     /// # Safety
-    /// The rules of the [contract](crate::contract).
+    /// `stream` is valid, and the word stays pinned until the stream has passed the wait.
     pub unsafe fn enqueue(self, operation: Operation, stream: StreamHandle) -> Result<()> {
         let Self { kernel, address, value } = self;
         let arguments = [(&raw const address).cast(), (&raw const value).cast()];
-        // SAFETY: the caller keeps the contract's rules, and the kernel only reads the word.
+        // SAFETY: the caller guarantees the stream and the word. The kernel takes these two
+        // arguments, and only reads the word.
         unsafe {
             match kernel {
                 Some(kernel) => {

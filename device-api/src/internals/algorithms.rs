@@ -1,0 +1,74 @@
+//! For the crate that adds the algorithms to a stream.
+
+use crate::contract::StreamHandle;
+use crate::raw::Operation;
+use crate::raw::progress::Effects;
+use crate::tracking::{Access, Use, Work};
+use crate::{Result, Stream, View, ViewMut};
+use bytemuck::Pod;
+
+/// Starts an operation on the stream's device.
+#[inline]
+pub fn begin(stream: &Stream, name: &'static str) -> Result<Operation> {
+    stream.begin(name)
+}
+
+/// Orders work that has `uses`, and calls `enqueue` to make its `launches` on the vendor's stream.
+/// `enqueue` runs under the stream's lock, so it must not allocate or load.
+#[inline]
+pub fn submit(
+    stream: &Stream,
+    operation: Operation,
+    uses: &[Use],
+    launches: usize,
+    enqueue: impl FnOnce(StreamHandle) -> Result<()>,
+) -> Result<()> {
+    let effects = Effects { commands: launches as u64, ..Effects::default() };
+    stream.submit(operation, Work::new(uses, effects), |turn| enqueue(turn.stream()))
+}
+
+/// Calls `body` with the address of `bytes` of scratch, for the work that it submits on `stream`.
+/// See [`Operation::with_scratch`].
+pub fn with_scratch<R>(
+    stream: &Stream,
+    operation: Operation,
+    bytes: usize,
+    body: impl FnOnce(usize) -> Result<R>,
+) -> Result<R> {
+    stream.check_may_enqueue(operation)?;
+    operation.with_scratch(&stream.0.raw, bytes, body)
+}
+
+/// Elements on the device, and how an operation uses them.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a> {
+    /// The address of the first element.
+    pub address: usize,
+    /// The number of elements.
+    pub len: usize,
+    /// The size of all elements together.
+    pub bytes: usize,
+    /// What to pass to [`submit`].
+    pub used: Use<'a>,
+}
+
+impl<'a> Span<'a> {
+    /// Elements that are read.
+    #[inline]
+    pub fn read<T: Pod>(view: impl Into<View<'a, T>>) -> Self {
+        let View { resource, region, .. } = view.into();
+        Self {
+            address: region.address,
+            len: region.len,
+            bytes: region.len * size_of::<T>(),
+            used: Use::of(resource, Access::Read),
+        }
+    }
+
+    /// Elements that are written.
+    #[inline]
+    pub fn written<T: Pod>(view: impl Into<ViewMut<'a, T>>) -> Self {
+        let span = Self::read::<T>(view.into());
+        Self { used: Use { access: Access::Write, ..span.used }, ..span }
+    }
+}

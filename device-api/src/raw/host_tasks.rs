@@ -1,0 +1,85 @@
+//! Closures that a stream calls on a thread of the driver's.
+
+use super::{Operation, StreamRef};
+use crate::Result;
+use crate::process::Role;
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+/// The closure must not unwind, neither when it is called nor when it is dropped.
+type Closure = Box<dyn FnMut() + Send>;
+
+/// Owns a closure that a driver's thread may call through a pointer.
+struct Owner(NonNull<Closure>);
+
+// SAFETY: the closure is `Send`, and all that this handle can do with it is drop it.
+unsafe impl Send for Owner {}
+// SAFETY: a shared reference to this handle gives no access to the closure.
+unsafe impl Sync for Owner {}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // SAFETY: the pointer comes from a box, and the owner is dropped only when no call is left.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+    }
+}
+
+/// # Safety
+/// `closure` points to a live `Closure`, which nothing else uses during the call.
+unsafe extern "C" fn call(closure: *mut c_void) {
+    // SAFETY: the caller guarantees exclusive access to a live closure.
+    Role::HostFunction.run(unsafe { &mut *closure.cast::<Closure>() });
+}
+
+/// # Safety
+/// `closure` points to a boxed `Closure`, which the caller gives up.
+unsafe extern "C" fn call_and_drop(closure: *mut c_void) {
+    // SAFETY: the caller gives up the box.
+    let mut closure = unsafe { Box::from_raw(closure.cast::<Closure>()) };
+    Role::HostFunction.run(move || closure());
+}
+
+/// A closure that is ready to be enqueued.
+pub(crate) struct HostTask {
+    closure: NonNull<Closure>,
+    /// On a live stream we own the closure until the driver has taken it. In a capture, this is
+    /// `None` because the capture owns it.
+    owner: Option<Owner>,
+}
+
+impl HostTask {
+    pub fn new(
+        operation: Operation,
+        stream: &StreamRef,
+        closure: impl FnMut() + Send + 'static,
+    ) -> Result<Self> {
+        let closure = NonNull::from(Box::leak(Box::new(Box::new(closure) as Closure)));
+        let owner = match stream {
+            StreamRef::Live(_) => Some(Owner(closure)),
+            StreamRef::Captured(capture, _) => {
+                capture.keep(operation, Box::new(Owner(closure))).map(|()| None)?
+            }
+        };
+        Ok(Self { closure, owner })
+    }
+
+    /// Gives the closure to the driver. If that fails, it is dropped with the task, so the caller
+    /// can let go of its locks first.
+    ///
+    /// # Safety
+    /// This is called once, on the stream that the task was made for, which is still valid. If that
+    /// stream was being captured, the capture is still open, and its graph's replays never overlap.
+    pub unsafe fn enqueue(
+        &mut self,
+        operation: Operation,
+        stream: crate::contract::StreamHandle,
+    ) -> Result<()> {
+        let function = if self.owner.is_some() { call_and_drop } else { call };
+        let closure = self.closure.as_ptr().cast();
+        // SAFETY: a live stream calls the closure once and takes over the box. A graph owns its
+        // closure for as long as it can be replayed, and makes one call at a time.
+        operation.call(|backend| unsafe { backend.call_host(stream, function, closure) })?;
+        std::mem::forget(self.owner.take());
+        Ok(())
+    }
+}
