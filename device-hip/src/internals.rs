@@ -21,10 +21,10 @@ macro_rules! ask {
 /// Calls a function of the runtime with a GPU as the current device.
 macro_rules! call {
     ($gpu:expr, $name:ident $arguments:tt) => {
-        match $gpu.enter() {
-            Ok(_current) => ask!($gpu.hip, $name $arguments),
-            Err(failure) => Err(failure),
-        }
+        crate::thread_end::on_live_thread(|| {
+            let _current = $gpu.enter()?;
+            ask!($gpu.hip, $name $arguments)
+        })
     };
 }
 

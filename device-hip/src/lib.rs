@@ -16,5 +16,6 @@ mod kernels;
 mod memory;
 mod pool;
 mod streams;
+mod thread_end;
 
 pub use control::discover;

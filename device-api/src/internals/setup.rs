@@ -40,3 +40,8 @@ pub fn preload(device: &Device, operation: Operation) -> Result<()> {
 pub fn as_host_function(body: impl FnOnce()) {
     process::Role::HostFunction.run(body);
 }
+
+/// Whether this thread is running a host function.
+pub fn is_host_function() -> bool {
+    process::Role::current() == process::Role::HostFunction
+}

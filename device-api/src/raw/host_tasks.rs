@@ -2,12 +2,27 @@
 
 use super::{Operation, StreamRef};
 use crate::Result;
+use crate::contract::StreamHandle;
 use crate::process::Role;
 use std::ffi::c_void;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The closure must not unwind, neither when it is called nor when it is dropped.
 type Closure = Box<dyn FnMut() + Send>;
+
+/// How many calls have been skipped, plus one. It is zero until the exit asks to skip them.
+static SKIPPED: AtomicU64 = AtomicU64::new(0);
+
+/// Makes streams pass over all host functions from now on, so that an exit does not have to wait
+/// for them. It returns a number that grows with each one that is passed over.
+pub fn skip_host_functions() -> u64 {
+    SKIPPED.fetch_max(1, Relaxed).max(1)
+}
+
+fn must_skip() -> bool {
+    SKIPPED.load(Relaxed) > 0 && SKIPPED.fetch_add(1, Relaxed) > 0
+}
 
 /// Owns a closure that a driver's thread may call through a pointer.
 struct Owner(NonNull<Closure>);
@@ -27,16 +42,20 @@ impl Drop for Owner {
 /// # Safety
 /// `closure` points to a live `Closure`, which nothing else uses during the call.
 unsafe extern "C" fn call(closure: *mut c_void) {
-    // SAFETY: the caller guarantees exclusive access to a live closure.
-    Role::HostFunction.run(unsafe { &mut *closure.cast::<Closure>() });
+    if !must_skip() {
+        // SAFETY: the caller guarantees exclusive access to a live closure.
+        Role::HostFunction.run(unsafe { &mut *closure.cast::<Closure>() });
+    }
 }
 
 /// # Safety
 /// `closure` points to a boxed `Closure`, which the caller gives up.
 unsafe extern "C" fn call_and_drop(closure: *mut c_void) {
-    // SAFETY: the caller gives up the box.
-    let mut closure = unsafe { Box::from_raw(closure.cast::<Closure>()) };
-    Role::HostFunction.run(move || closure());
+    if !must_skip() {
+        // SAFETY: the caller gives up the box.
+        let mut closure = unsafe { Box::from_raw(closure.cast::<Closure>()) };
+        Role::HostFunction.run(move || closure());
+    }
 }
 
 /// A closure that is ready to be enqueued.
@@ -69,11 +88,7 @@ impl HostTask {
     /// # Safety
     /// This is called once, on the stream that the task was made for, which is still valid. If that
     /// stream was being captured, the capture is still open, and its graph's replays never overlap.
-    pub unsafe fn enqueue(
-        &mut self,
-        operation: Operation,
-        stream: crate::contract::StreamHandle,
-    ) -> Result<()> {
+    pub unsafe fn enqueue(&mut self, operation: Operation, stream: StreamHandle) -> Result<()> {
         let function = if self.owner.is_some() { call_and_drop } else { call };
         let closure = self.closure.as_ptr().cast();
         // SAFETY: a live stream calls the closure once and takes over the box. A graph owns its

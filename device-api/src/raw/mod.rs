@@ -42,6 +42,7 @@ pub use capture::Capture;
 pub(crate) use capture::Captured;
 pub use foreign::ForeignGraph;
 pub(crate) use host_tasks::HostTask;
+pub use host_tasks::skip_host_functions;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
 pub use progress::StreamLease;
 pub use stream_memory::StreamRef;
