@@ -24,6 +24,10 @@ fn functions(bindings: &str) -> Vec<&str> {
 const HIP: &str = include_str!("../device-hip/src/bindings/hip.rs");
 const CUDA: &str = include_str!("../device-nvidia/src/bindings/cuda.rs");
 
+/// Where `gcnArchName` and `memoryPoolsSupported` are in `hipDeviceProp_tR0600`.
+const ARCHITECTURE_OFFSET: usize = 1160;
+const POOLS_OFFSET: usize = 744;
+
 /// A folder of mock libraries, in which the process sees no other GPU library.
 struct Node(tempfile::TempDir);
 
@@ -43,10 +47,10 @@ impl Node {
         let others = functions(bindings)
             .into_iter()
             .filter(|name| !absent.contains(name) && !written.contains(&format!(" {name}(")));
-        let source = others
-            .fold(format!("#include <string.h>\nextern \"C\" {{ {written}"), |text, name| {
-                text + &format!("int {name}() {{ return 0; }}\n")
-            });
+        let source = others.fold(
+            format!("#include <stdlib.h>\n#include <string.h>\nextern \"C\" {{ {written}"),
+            |text, name| text + &format!("int {name}() {{ return 0; }}\n"),
+        );
         let path = self.0.path().join("mock.cpp");
         fs::write(&path, source + "}").unwrap();
         finish(
@@ -66,6 +70,29 @@ impl Node {
              const char* hipGetErrorString() {{ return \"mock\"; }}"
         );
         self.library("libamdhip64.so.6", HIP, &written, absent)
+    }
+
+    /// A HIP with one device that has pools, whose streams are never ready and have `priorities`
+    /// levels. It counts its calls of `hipGetLastError` and of the pool, and prints both at the end.
+    fn busy_hip(self, version: u32, priorities: u32) -> Self {
+        let written = format!(
+            "int printf(const char*, ...); static int cleared, pooled; static char memory[256];
+             int hipRuntimeGetVersion(int* version) {{ *version = {version}; return 0; }}
+             int hipGetDeviceCount(int* count) {{ *count = 1; return 0; }}
+             const char* hipGetErrorString() {{ return \"mock\"; }}
+             int hipGetDevicePropertiesR0600(char* properties) {{
+                 strcpy(properties + {ARCHITECTURE_OFFSET}, \"gfx942\");
+                 *(int*)(properties + {POOLS_OFFSET}) = 1; return 0; }}
+             int hipDeviceGetStreamPriorityRange(int* least, int* greatest) {{
+                 *least = {priorities} - 1; *greatest = 0; return 0; }}
+             int hipStreamQuery() {{ return 600; }}
+             int hipGetLastError() {{ cleared++; return 0; }}
+             int hipMalloc(void** block) {{ *block = memory; return 0; }}
+             int hipMallocFromPoolAsync(void** block) {{ pooled++; return hipMalloc(block); }}
+             __attribute__((destructor)) void end() {{
+                 if (getenv(\"COUNT\")) printf(\"cleared %d, pooled %d\", cleared, pooled); }}"
+        );
+        self.library("libamdhip64.so.6", HIP, &written, &[])
     }
 
     fn cuda(self, status: u32, devices: u32, absent: &[&str]) -> Self {
@@ -191,6 +218,35 @@ fn a_missing_symbol_costs_its_feature_or_is_named() {
         Node::new().hip(1, 60140091, &["hipMalloc"]).choice(&[]),
         &["libamdhip64.so.6 is HIP 6.1", "lacks hipMalloc"],
     );
+}
+
+#[test]
+fn on_hip_7_a_poll_leaves_the_applications_error_and_pools_are_off_unless_asked_for() -> Test {
+    if is_child() {
+        let stream = device().stream()?;
+        assert!(!stream.is_done()?);
+        return Ok(stream.alloc::<u8>(1).map(drop)?);
+    }
+    for (version, pools, expected) in [
+        (60342134, "", "cleared 1, pooled 1"),
+        (70125424, "", "cleared 0, pooled 0"),
+        (70125424, "on", "cleared 0, pooled 1"),
+    ] {
+        let (node, mut test) = (Node::new().busy_hip(version, 3), this_test());
+        test.envs([("ANYDEVICE_PLATFORM", "amd"), ("ANYDEVICE_POOLS", pools), ("COUNT", "1")]);
+        assert_mentions(finish(test.env("ROCM_PATH", node.0.path())).success(), &[expected]);
+    }
+    Ok(())
+}
+
+#[test]
+fn hip_has_stream_priorities_only_if_it_reports_several() {
+    for (levels, has_priorities) in [(1, false), (3, true)] {
+        let info = Node::new().busy_hip(60342134, levels).info(&[]);
+        let features = info["platforms"][0]["devices"][0]["features"].to_string();
+        assert!(features.contains("MemoryPools"), "{info}");
+        assert_eq!(features.contains("StreamPriorities"), has_priorities);
+    }
 }
 
 #[test]

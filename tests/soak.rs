@@ -1,17 +1,20 @@
-//! A million operations, after which the process holds no more memory than after the first part.
+//! A million operations that create and drop every kind of handle, first without synchronising and
+//! then with. Neither memory nor threads may grow after the first phases.
 
 mod support;
 
 use anydevice::prelude::*;
-use anydevice::{Event, MemoryKind, Result};
+use anydevice::{Event, Feature, MemoryKind, Priority, Result};
 use std::thread;
-use support::{MIX, Test, device};
+use support::{MIX, Mix, Test, device, process_status};
 
 const THREADS: usize = 8;
 const STREAMS: usize = 130;
 const EVENTS: usize = 2600;
 const OPERATIONS: usize = 1_000_000;
 const PHASES: usize = 5;
+/// The phases after those, in which the workers also synchronise and trim.
+const WAITING_PHASES: usize = 2;
 
 struct Worker {
     rng: fastrand::Rng,
@@ -33,9 +36,47 @@ impl Worker {
         Ok(Self { rng, events, x, count, expected: 0, pinned, graph })
     }
 
-    fn work(&mut self, streams: &[Stream]) -> Result<()> {
+    /// Creates one of the rarer kinds of handle, gives it work, and drops it.
+    fn churn(&mut self, stream: &Stream) -> Result<()> {
+        let (device, len) = (device(), self.rng.usize(1..2000));
+        let touch = |mut buffer: Buffer<u32>| stream.touch(&mut buffer);
+        match self.rng.u8(..100) {
+            0..10 => touch(device.alloc(len)?),
+            10..20 => touch(device.alloc_pinned(len)?),
+            20..25 => touch(device.register(&mut vec![0; len])?),
+            25..30 if device.info().supports(Feature::UnifiedMemory) => {
+                touch(device.alloc_unified(len)?)
+            }
+            30..35 => touch(device.alloc_compressible(len)?),
+            35..45 => touch(stream.alloc(len)?.split_off(len / 2)?),
+            45..55 => stream.pack(&stream.table([&self.x], [(0, 0..1)])?, &mut self.pinned),
+            55..60 => stream.batch_touch(&mut stream.strided_table_mut(&mut self.x, 1, 1, 1)?),
+            60..70 => {
+                let fork = stream.fork()?;
+                fork.sum(&self.x, &mut self.pinned).and(stream.join(&fork))
+            }
+            70..75 => device.stream_with_priority(Priority::High)?.touch(&mut self.x),
+            75..85 => stream.wait_signal(&device.signal()?, 1),
+            85..92 => {
+                let owned = device.alloc::<u32>(len)?;
+                stream.replay(&device.record(|stream| {
+                    stream.fork()?.sum(&self.x, &mut self.pinned)?;
+                    stream.host_fn((), move |()| _ = &owned)
+                })?)
+            }
+            92..95 => Mix::load(&device)?.run(stream, &self.x, &mut self.pinned),
+            // SAFETY: the lent element is only used by work on the lent stream.
+            _ => unsafe {
+                stream.lend(&mut self.x, |native, x| {
+                    device.adopt_stream(native)?.touch(&mut device.adopt_buffer(x, 1)?)
+                })?
+            },
+        }
+    }
+
+    fn work(&mut self, streams: &[Stream], waits: bool) -> Result<()> {
         let mut stream = &streams[0];
-        for _ in 0..OPERATIONS / THREADS / PHASES {
+        for _ in 0..OPERATIONS / THREADS / (PHASES + WAITING_PHASES) {
             let (choice, event) = (self.rng.u32(..1000), self.rng.usize(..self.events.len()));
             if self.rng.u8(..16) == 0 {
                 stream = &streams[self.rng.usize(..STREAMS)];
@@ -46,7 +87,11 @@ impl Worker {
                 500..700 => self.events[event] = stream.event()?,
                 700..850 => stream.wait(&self.events[event])?,
                 850..900 => stream.copy(&self.count, &mut self.pinned)?,
-                900..940 => drop(stream.alloc::<u32>(self.rng.usize(1..2000))?),
+                900..925 => self.churn(stream)?,
+                925 if waits => device().synchronize()?,
+                926 if waits => device().trim()?,
+                927..930 if waits => stream.synchronize()?,
+                925..940 => drop(stream.alloc::<u32>(self.rng.usize(1..2000))?),
                 940..970 => self.x = stream.upload(&[1])?,
                 970..980 => stream.host_fn(&mut self.pinned, |values| values[0] = 0)?,
                 980..990 => self.events[event] = stream.timed_event()?,
@@ -65,13 +110,16 @@ impl Worker {
     }
 }
 
-/// The bytes that the process has resident, and that the library holds on the device.
-fn footprint() -> anyhow::Result<[usize; 2]> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let resident =
-        status.split("VmRSS:").nth(1).and_then(|rest| rest.split_whitespace().next()).unwrap();
-    let usage = device().memory_usage(MemoryKind::Device)?;
-    Ok([resident.parse::<usize>()? << 10, usage.live + usage.cached])
+/// The resident bytes of the process, the bytes that the library holds, and the number of threads.
+fn footprint() -> Result<[usize; 3]> {
+    let kinds =
+        [MemoryKind::Device, MemoryKind::Pinned, MemoryKind::Registered, MemoryKind::Unified];
+    let held = kinds.map(|kind| device().memory_usage(kind).map(|usage| usage.live + usage.cached));
+    Ok([
+        process_status("VmRSS") << 10,
+        held.into_iter().sum::<Result<_>>()?,
+        process_status("Threads"),
+    ])
 }
 
 #[test]
@@ -84,15 +132,19 @@ fn memory_stays_flat() -> Test {
     let mut workers =
         (0..THREADS).map(|seed| Worker::new(seed, &streams[seed])).collect::<Result<Vec<_>>>()?;
     let mut footprints = Vec::new();
-    // Nothing here synchronises the device or trims it.
-    for _ in 0..PHASES {
+    for phase in 0..PHASES + WAITING_PHASES {
         thread::scope(|scope| {
-            workers.iter_mut().for_each(|worker| _ = scope.spawn(|| worker.work(&streams).unwrap()))
+            for worker in &mut workers {
+                let streams = &streams;
+                scope.spawn(move || worker.work(streams, phase >= PHASES).unwrap());
+            }
         });
         footprints.push(footprint()?);
     }
-    // The first two phases fill the caches. A leak of 32 bytes in each later operation would show.
-    let (warm, last) = (footprints[1], footprints[PHASES - 1]);
-    assert!(last[0] < warm[0] + (16 << 20) && last[1] < warm[1] + (4 << 20), "{footprints:?}");
+    // The first two phases fill the caches. A leak of 60 bytes in each later operation would show.
+    let (warm, allowed) = (footprints[1], [24 << 20, 8 << 20, 100]);
+    for last in [footprints[PHASES - 1], footprints[PHASES + WAITING_PHASES - 1]] {
+        assert!((0..3).all(|i| last[i] < warm[i] + allowed[i]), "{footprints:?}");
+    }
     Ok(())
 }

@@ -24,6 +24,9 @@ run_test() {
     "$program" --include-ignored "${skips[@]}" "$@" || status=1
   done
   local link=(-Iinclude -L. -l:libanydevice.so.0)
+  for name in abi waits soak; do
+    cc -std=c11 $name.c "${link[@]}" -pthread -o $name && ./$name || status=1
+  done
   c++ -std=c++17 interface.cpp "${link[@]}" -pthread -o interface && ./interface || status=1
   ./interface exit || (($? == 42)) || status=1
   if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then

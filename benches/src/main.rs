@@ -7,6 +7,7 @@ mod enqueue;
 mod host;
 mod jacobi;
 mod peers;
+mod scaling;
 mod startup;
 mod timing;
 mod wave;
@@ -30,11 +31,13 @@ enum Group {
     Startup,
     /// The host platform, against plain parallel Rust
     Host,
+    /// The time and memory of ten times as many handles and operations
+    Scaling,
 }
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. All but `host` need an NVIDIA GPU
+    /// What to time. All but `host` and `scaling` need an NVIDIA GPU
     #[arg(default_values = ["arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
 }
@@ -42,6 +45,9 @@ struct Options {
 fn main() -> Result<()> {
     if let Ok(source) = std::env::var(startup::CHILD) {
         return startup::child(&source);
+    }
+    if let Ok(case) = std::env::var(scaling::CHILD) {
+        return scaling::child(&case);
     }
     let options = Options::parse();
     let stream = anydevice::open()?.stream()?;
@@ -51,6 +57,7 @@ fn main() -> Result<()> {
         Group::Batches => batches::run(&stream),
         Group::Startup => startup::run(),
         Group::Host => host::run(),
+        Group::Scaling => scaling::run(),
         Group::Jacobi => jacobi::run(&stream),
         Group::Wave => wave::run(&stream),
         Group::Enqueue => enqueue::run(&stream),

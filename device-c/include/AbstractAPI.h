@@ -163,8 +163,11 @@ class __attribute__((visibility("default"))) AbstractAPI {
     }
     // After finalize, the stream is gone already.
     void destroyGenericStream(void* stream) {
-        const std::lock_guard lock(mutex);
-        if (const auto known = streams.extract(stream))
+        std::unique_lock lock(mutex);
+        const auto known = streams.extract(stream);
+        // Destroying a stream can wait for its work, which must not hold up other threads.
+        lock.unlock();
+        if (known)
             detail::checkRelease(anydevice_stream_destroy(known.mapped(), stream));
         else if (!isFinalized)
             detail::checkRelease(anydevice_stream_destroy(here(), stream));

@@ -91,6 +91,15 @@ pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Re
     Ok(cell)
 }
 
+/// # Safety
+/// The same as for [`run`].
+unsafe fn enqueue(operation: Operation, stream: StreamHandle, plan: Plan) -> Result<()> {
+    // SAFETY: the caller guarantees the stream and the plan's memory.
+    unsafe {
+        operation.enqueue_commands(stream, plan.launches(), || plan.enqueue(operation, stream))
+    }
+}
+
 /// Plans the algorithm `name`, and enqueues it.
 ///
 /// # Safety
@@ -105,7 +114,7 @@ pub(crate) unsafe fn run(
     let stream = StreamHandle::new(stream);
     // SAFETY: the caller guarantees the stream and the plan's memory.
     on_device(device, name, |_, operation| unsafe {
-        with_capture_check(operation, stream, |_| plan(operation)?.enqueue(operation, stream))
+        with_capture_check(operation, stream, |_| enqueue(operation, stream, plan(operation)?))
     })
 }
 
@@ -123,7 +132,7 @@ unsafe fn run_with_scratch(
     on_device(device, name, |_, operation| unsafe {
         operation.with_stream(StreamHandle::new(stream), |stream| {
             operation.with_scratch(stream, raw::SCRATCH_BYTES, |scratch| {
-                plan(operation, scratch)?.enqueue(operation, stream.handle())
+                enqueue(operation, stream.handle(), plan(operation, scratch)?)
             })
         })
     })

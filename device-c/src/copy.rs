@@ -63,7 +63,8 @@ pub unsafe extern "C" fn anydevice_copy_2d(
         // stream, and keeps both sides valid until the copy has run.
         unsafe {
             let is_captured = with_capture_check(operation, stream, |is_captured| {
-                operation.copy_between(stream, &transfer, owners).map(|()| is_captured)
+                let copy = || operation.copy_between(stream, &transfer, owners);
+                operation.enqueue_commands(stream, 1, copy).map(|()| is_captured)
             })?;
             match must_wait && !is_captured {
                 true => operation.call(|backend| backend.synchronize_stream(stream)),

@@ -216,6 +216,8 @@ pub unsafe extern "C" fn anydevice_launch(
         let axes = |sizes, what| array(sizes, 3, what).map(|sizes| [sizes[0], sizes[1], sizes[2]]);
         let launch =
             Launch::new(axes(grid, "grid")?, axes(block, "block")?).shared_bytes(shared_bytes);
-        operation.launch(StreamHandle::new(stream), kernel, &launch, arguments)
+        let stream = StreamHandle::new(stream);
+        operation
+            .enqueue_commands(stream, 1, || operation.launch(stream, kernel, &launch, arguments))
     })
 }

@@ -1,10 +1,8 @@
 // What the C++ interface does not reach of the C ABI, and its errors.
 #include "expect.h"
-#include <anydevice.h>
 #include <math.h>
 #include <string.h>
 
-#define OK(call) EXPECT((call) == ANYDEVICE_OK || !fprintf(stderr, "%s\n", anydevice_last_error()))
 #define REFUSED(call, word)                                                                        \
     EXPECT((call) == ANYDEVICE_INVALID_INPUT && strstr(anydevice_last_error(), word))
 
@@ -42,6 +40,14 @@ static void null_handles_and_bad_constants_are_errors(void) {
             "F64 into F32");
     REFUSED(anydevice_exact_sum(device, ANYDEVICE_I32, x, 1, ANYDEVICE_F64, x, false, NULL), "I32");
     OK(anydevice_fill(device, ANYDEVICE_F64, NULL, 0, &value, NULL));
+    static char range[100];
+    OK(anydevice_register(device, range + 10, 50));
+    REFUSED(anydevice_register(device, range + 10, 50), "already registered");
+    REFUSED(anydevice_register(device, range, 11), "already registered");
+    REFUSED(anydevice_register(device, x, 8), "already registered");
+    OK(anydevice_free(device, range + 10));
+    OK(anydevice_register(device, range, 100));
+    OK(anydevice_free(device, range));
     OK(anydevice_free(device, x));
     REFUSED(anydevice_free(device, x), "not a live allocation");
 }

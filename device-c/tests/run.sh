@@ -28,6 +28,9 @@ export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig
 read -ra flags <<<"$(pkg-config --cflags --libs anydevice) -Wl,-rpath,$work/prefix/lib"
 strict=(-g -Wall -Wextra -Werror -pedantic -fsanitize=address -static-libasan)
 cc -std=c11 "${strict[@]}" "$tests/abi.c" "${flags[@]}" -o abi
+cc -std=c11 "${strict[@]}" "$tests/waits.c" "${flags[@]}" -pthread -o waits
+# The sanitizer holds on to freed memory, which the soak would take for growth.
+cc -std=c11 -Wall -Wextra -Werror "$tests/soak.c" "${flags[@]}" -o soak
 c++ -std=c++17 "${strict[@]}" "$tests/interface.cpp" "${flags[@]}" -pthread -o interface
 gfortran -std=f2008 -Wall -Werror -c "$(pkg-config --variable=fortran_source anydevice)"
 for name in typed ranks; do
@@ -54,6 +57,9 @@ run_all() {
   expect "halo: 0 4 8 12" "$@" examples/halo
   expect "norm: 5.0" "$@" examples/norm
   expect passed "$@" ./abi
+  expect passed "$@" ./waits
+  expect passed "$@" ./soak
+  expect passed "$@" ANYDEVICE_POOLS=off ./soak
   expect "with graphs" "$@" ./interface
   expect passed "$@" ./typed
   expect passed "$@" ./ranks

@@ -60,7 +60,9 @@ pub fn pack(shell: &Shell) -> Result<()> {
         &crate::target_folder(shell)?.join("release/libanydevice_c.so"),
         "libanydevice.so.0",
     )?;
-    cmd!(shell, "cp -r device-c/include device-c/tests/simulation.cu device-c/tests/interface.cpp device-c/tests/expect.h bundle").run()?;
+    let sources = ["simulation.cu", "interface.cpp", "abi.c", "waits.c", "soak.c", "expect.h"];
+    let sources = sources.map(|name| format!("device-c/tests/{name}"));
+    cmd!(shell, "cp -r device-c/include {sources...} bundle").run()?;
     // hipcc is a script, and nodes with NVIDIA's GPUs rarely have it.
     let hipcc = HIP_SDK.path()?.join("bin");
     shell.create_dir("bundle/hip")?;
