@@ -6,7 +6,7 @@ use crate::tracking::{Core, Recording, Work, panics};
 use crate::{Result, Stream};
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, ptr, slice};
+use std::{fmt, ptr};
 
 /// A point in a stream, which is reached when the work before it has finished.
 ///
@@ -70,8 +70,7 @@ impl Stream {
         if self.core().info.platform() != event.core.info.platform() {
             return Err(operation.invalid(format!("the event belongs to {:?}", event.core.raw)));
         }
-        let markers = slice::from_ref(&event.marker);
-        self.submit(operation, Work::empty(), |turn| turn.wait_for(operation, markers))
+        self.submit(operation, Work { event: Some(&event.marker), ..Work::empty() }, |_| Ok(()))
     }
 }
 

@@ -129,6 +129,9 @@ impl Runtime for Amd {
             load_waits: false,
             queue_depth: None,
             events_read_streams: true,
+            // Ending a capture recurses along the waits between its forks, and overflows the stack
+            // if they form a cycle.
+            forks_wait_one_way: true,
             // The runtime would offer a block that is still in use to the stream that allocated it,
             // whichever stream freed it. Its next free of that block would then wait for the device.
             pool_orders_frees: false,

@@ -66,6 +66,7 @@ impl Runtime for Host {
             load_waits: false,
             queue_depth: None,
             events_read_streams: false,
+            forks_wait_one_way: false,
             pool_orders_frees: false,
         })
     }

@@ -162,6 +162,7 @@ impl Runtime for Nvidia {
             // A launch blocks when 1,020 commands are waiting.
             queue_depth: Some(1016),
             events_read_streams: false,
+            forks_wait_one_way: false,
             pool_orders_frees: true,
         })
     }

@@ -184,3 +184,19 @@ fn scratch_that_leaves_a_recording_is_zeroed_before_any_replay() -> Test {
     assert_eq!(stream.download(&escaped.unwrap())?, [0; 4096]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn two_forks_may_wait_for_each_other_in_turn() -> Test {
+    without_hanging(|| {
+        let ([stream], mut x) = (streams(), device().alloc::<u32>(1)?);
+        Mode::Recorded.run(&stream, |stream| {
+            let (left, right) = (stream.fork()?, stream.fork()?);
+            left.fill(&mut x, 1).and(right.scale(&mut x, 2)).and(left.scale(&mut x, 3))?;
+            let inner = left.fork()?;
+            inner.scale(&mut x, 5).and(left.join(&inner)).and(left.scale(&mut x, 7))
+        })?;
+        assert_eq!(stream.download(&x)?, [210]);
+        Ok(())
+    })
+}

@@ -25,7 +25,7 @@ enum Work {
     Copy(usize, usize),
     Fill(usize, u32),
     IncrementOnHost,
-    /// Lends a buffer to foreign code, which zeroes it.
+    /// Lends a device buffer to foreign code, which zeroes it.
     ZeroLent(usize),
     /// Keeps a stream busy, so that others overtake it.
     Stall,
@@ -65,7 +65,7 @@ fn work() -> impl Strategy<Value = Work> {
         1 => pair().prop_map(|(from, to)| Work::Copy(from, to)),
         1 => (0..BUFFERS, any::<u32>()).prop_map(|(to, value)| Work::Fill(to, value)),
         1 => Just(Work::IncrementOnHost),
-        1 => (0..BUFFERS).prop_map(Work::ZeroLent),
+        1 => (0..PINNED).prop_map(Work::ZeroLent),
         2 => Just(Work::Stall),
     ]
 }

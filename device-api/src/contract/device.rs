@@ -48,6 +48,8 @@ pub struct Description {
     pub queue_depth: Option<u64>,
     /// Whether using an event reads the stream that it was recorded on.
     pub events_read_streams: bool,
+    /// Whether a capture breaks if two of its forks wait for each other, even at different times.
+    pub forks_wait_one_way: bool,
     /// Whether the pool can safely be given a block that earlier work of the stream still uses.
     pub pool_orders_frees: bool,
 }

@@ -14,7 +14,7 @@
 //! A thread takes locks in this order, and skips those that it does not need:
 //!
 //! 1. The state of one recording.
-//! 2. The turn of one stream. A second stream's turn is only ever tried, never waited for.
+//! 2. The turn of one stream. The turn of a second live stream is only ever tried, never waited for.
 //! 3. The trackers of devices, in the order of their addresses.
 //! 4. Any other lock, one at a time.
 //!

@@ -2,13 +2,13 @@
 
 use super::history::History;
 use super::panics::Calls;
-use super::submit::wait_for_conflicts;
+use super::submit::{find_markers, wait_for_conflicts};
 use super::tracker::Tracker;
 use super::{Access, Core, Loan, Resource, Use, Work};
 use crate::Result;
 use crate::contract::{GraphHandle, StreamHandle};
 use crate::raw::host_waits::{Condition, OpenCapture};
-use crate::raw::progress::{StreamOrigin, Timeline, Turn};
+use crate::raw::progress::{Marker, StreamOrigin, Timeline, Turn};
 use crate::raw::reclaim::Retired;
 use crate::raw::{Capture, Operation, StreamLease};
 use crate::sync::Mutex;
@@ -33,6 +33,8 @@ struct Open {
     contents: Contents,
     /// The capture began on the first.
     streams: Vec<StreamLease>,
+    /// The index in `streams` of each fork, by its timeline's id.
+    forks: HashMap<usize, usize>,
     _counted: OpenCapture,
 }
 
@@ -71,6 +73,26 @@ impl Open {
         };
         Use::each(uses).map(find).collect()
     }
+
+    /// Makes the stream of `turn` wait for `marker`.
+    ///
+    /// Where forks may wait only one way, a fork waits directly only for older ones. It reaches any
+    /// other through the first stream, which then also waits for the marker.
+    fn wait(&self, operation: Operation, turn: &mut Turn, marker: Arc<Marker>) -> Result<()> {
+        let [waiting, awaited] =
+            [turn.timeline, marker.stamp.timeline].map(|t| self.forks.get(&t.id));
+        if !(operation.description().forks_wait_one_way && waiting.is_some() && awaited >= waiting)
+        {
+            return turn.wait_for(operation, &[marker]);
+        }
+        // The recording's lock is held, so no other thread can have this turn.
+        let (mut first, stamp) = (self.streams[0].timeline.take_turn(), marker.stamp);
+        first.wait_for(operation, &[marker])?;
+        first.issue();
+        turn.wait_for(operation, &[first.mark(operation, false)?])?;
+        turn.note_awaited(stamp);
+        Ok(())
+    }
 }
 
 impl Recording {
@@ -85,8 +107,9 @@ impl Recording {
             lease.discard();
             return Err(error);
         }
-        let (tracker, slots, contents) = Default::default();
-        let open = Open { tracker, slots, contents, streams: vec![lease], _counted: counted };
+        let (tracker, slots, contents, forks) = Default::default();
+        let open =
+            Open { tracker, slots, contents, streams: vec![lease], forks, _counted: counted };
         let (capture, dropped_forks) = (Arc::new(Capture::new()), Mutex::default());
         Ok((Arc::new(Self { core, capture, open: Mutex::new(Some(open)), dropped_forks }), first))
     }
@@ -109,6 +132,7 @@ impl Recording {
         let lease = operation.lease_stream(StreamOrigin::Capture, None)?;
         let branch = Branch::of(&lease);
         self.with_open(operation, |open| {
+            open.forks.insert(lease.timeline.id, open.streams.len());
             open.streams.push(lease);
             Ok(branch)
         })
@@ -132,7 +156,10 @@ impl Recording {
             let (uses, mut turn) = (open.slots_of(work.uses), timeline.take_turn());
             let uses = uses.iter().copied();
             let conflicts = open.tracker.conflicts(operation, timeline, uses.clone())?;
-            wait_for_conflicts(operation, &mut turn, conflicts)?;
+            let markers = find_markers(operation, &mut turn, conflicts)?;
+            for marker in markers.into_iter().chain(work.event.cloned()) {
+                open.wait(operation, &mut turn, marker)?;
+            }
             open.tracker.enter(turn.issue(), uses.clone(), true);
             if let Some(loan) = work.loan {
                 open.tracker.begin_loan(loan, uses);

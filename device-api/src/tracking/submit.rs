@@ -13,8 +13,8 @@ use super::{Core, Loan, Slots, Use};
 use crate::Result;
 use crate::raw::Operation;
 use crate::raw::progress::{Effects, Marker, Stamp, Timeline, Turn};
-use std::ptr;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 /// What has to be known about an operation in order to enqueue it.
 #[derive(Clone, Copy)]
@@ -23,6 +23,8 @@ pub(crate) struct Work<'a> {
     pub effects: Effects<'a>,
     /// The slots of `uses`, if it is a replay.
     pub graph: Option<&'a Slots>,
+    /// The event that it waits for.
+    pub event: Option<&'a Arc<Marker>>,
     /// The host function that it calls.
     pub host_function: Option<&'a Arc<Calls>>,
     /// The loan that it begins.
@@ -34,7 +36,15 @@ pub(crate) struct Work<'a> {
 impl<'a> Work<'a> {
     #[inline]
     pub fn new(uses: &'a [Use<'a>], effects: Effects<'a>) -> Self {
-        Self { uses, effects, graph: None, host_function: None, loan: None, spans_devices: false }
+        Self {
+            uses,
+            effects,
+            graph: None,
+            event: None,
+            host_function: None,
+            loan: None,
+            spans_devices: false,
+        }
     }
 
     /// One launch, copy or fill.
@@ -64,6 +74,7 @@ impl Core {
                 false => self.order(operation, turn, work)?,
                 true => order_across_devices(operation, turn, work.uses)?,
             }
+            work.event.map_or(Ok(()), |event| turn.wait_for(operation, slice::from_ref(event)))?;
             enqueue(turn)
         })
     }
@@ -131,19 +142,25 @@ fn mark_for_host(turn: &mut Turn, is_host_visible: bool) {
     }
 }
 
+/// The markers that follow `stamps`, for the stream of `turn` to wait for.
+pub(super) fn find_markers(
+    operation: Operation,
+    turn: &mut Turn,
+    mut stamps: Vec<Stamp>,
+) -> Result<Vec<Arc<Marker>>> {
+    Stamp::keep_last_unfinished(&mut stamps);
+    stamps.iter().filter_map(|stamp| stamp.marker(operation, Some(turn)).transpose()).collect()
+}
+
 /// Makes the stream of `turn` wait for `conflicts`.
 pub(super) fn wait_for_conflicts(
     operation: Operation,
     turn: &mut Turn,
-    mut conflicts: Vec<Stamp>,
+    conflicts: Vec<Stamp>,
 ) -> Result<()> {
-    Stamp::keep_last_unfinished(&mut conflicts);
     // All markers are found before any wait is enqueued, since other threads may be served a marker
     // of this stream meanwhile, and it must not end up behind those waits.
-    let mut markers: Vec<Arc<Marker>> = Vec::new();
-    for stamp in conflicts {
-        markers.extend(stamp.marker(operation, Some(turn))?);
-    }
+    let markers = find_markers(operation, turn, conflicts)?;
     turn.wait_for(operation, &markers)
 }
 

@@ -210,11 +210,16 @@ impl Turn {
                 // SAFETY: the marker owns the event, and the turn keeps the stream valid.
                 operation.call(|backend| unsafe { backend.wait_event(stream, marker.event) })?;
             }
-            let mut awaited = self.timeline.awaited.lock();
-            let last = awaited.entry(stamp.timeline.id).or_insert(stamp);
-            *last = stamp.max(*last);
+            self.note_awaited(stamp);
         }
         Ok(())
+    }
+
+    /// Notes that the stream's later work is ordered after `stamp`.
+    pub fn note_awaited(&mut self, stamp: Stamp) {
+        let mut awaited = self.timeline.awaited.lock();
+        let last = awaited.entry(stamp.timeline.id).or_insert(stamp);
+        *last = stamp.max(*last);
     }
 
     /// Asks for a marker right after the operation that is being enqueued.

@@ -103,6 +103,7 @@ impl Simulator {
             load_waits: false,
             queue_depth: has_quirks.then_some(1),
             events_read_streams: has_quirks,
+            forks_wait_one_way: false,
             pool_orders_frees: false,
         };
         Self(Arc::default(), description)
