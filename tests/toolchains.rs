@@ -130,6 +130,49 @@ fn the_conformance_kernels_compile_for_both_vendors_with_only_their_own_variable
     Ok(())
 }
 
+/// Compiles each source of the language's table.
+fn compile_the_language(target: &str, is_ahead_of_time: bool) -> Test {
+    let table = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/language");
+    let mut paths = Vec::new();
+    for area in std::fs::read_dir(table)? {
+        paths.extend(
+            std::fs::read_dir(area?.path()).into_iter().flatten().flatten().map(|f| f.path()),
+        );
+    }
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "hip"));
+    assert!(!paths.is_empty());
+    for path in paths {
+        let program = Program::new(path.display().to_string(), std::fs::read_to_string(&path)?);
+        let request = Request { is_ahead_of_time, ..Request::new(target.parse().unwrap()) };
+        assert!(!request.image(&program)?.kernels.is_empty(), "{}", path.display());
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn nvrtc_compiles_the_whole_language() -> Test {
+    compile_the_language("sm_80", false)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn nvcc_compiles_the_whole_language() -> Test {
+    compile_the_language("sm_90", true)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_compiles_the_whole_language() -> Test {
+    compile_the_language("gfx1100", false)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn hipcc_compiles_the_whole_language() -> Test {
+    compile_the_language("gfx942", true)
+}
+
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
 fn a_gpu_newer_than_nvrtc_gets_ptx() -> Test {

@@ -10,27 +10,11 @@ use std::fmt::Write;
 use std::path::Path;
 use std::{fs, io};
 
-macro_rules! embed {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../include/", $name)))),*] };
-}
+/// `<hip/hip_runtime.h>` and the other headers of `include/`, which every compiler is given.
+pub(crate) const HIP_HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/include.rs"));
 
-/// `<hip/hip_runtime.h>` and its parts.
-pub(crate) const HIP_HEADERS: &[(&str, &str)] = embed![
-    "hip/hip_runtime.h",
-    "anydevice/amd.h",
-    "anydevice/nvidia.h",
-    "anydevice/standard.h",
-    "anydevice/host/atomics.h",
-    "anydevice/host/entry.h",
-    "anydevice/host/machine.h",
-    "anydevice/host/math.h",
-    "anydevice/host/vectors.h",
-    "anydevice/host/warp.h",
-];
-
-/// Standard headers that run-time compilers lack. `<hip/hip_runtime.h>` has what kernels need of them.
-const STANDARD_HEADERS: &str = "cassert cfloat climits cmath cstddef cstdint cstdio limits \
-    type_traits assert.h float.h limits.h math.h stddef.h stdint.h stdio.h";
+/// The standard headers of `standard/`, for the run-time compilers, which have none of their own.
+const STANDARD_HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/standard.rs"));
 
 const DEFINES: &str = "defines.h";
 
@@ -74,9 +58,8 @@ impl<'a> Unit<'a> {
 
     /// Every header, for a compiler that has no standard library.
     pub fn run_time_headers(&self) -> impl Iterator<Item = (&str, &str)> {
-        let standard = STANDARD_HEADERS.split_whitespace().map(|name| (name, "\n"));
         let own = self.headers.iter().map(|(name, text)| (name.as_str(), text.as_str()));
-        HIP_HEADERS.iter().copied().chain(standard).chain(own)
+        HIP_HEADERS.iter().chain(STANDARD_HEADERS).copied().chain(own)
     }
 
     /// Writes the sources and the program's own headers into `folder`.

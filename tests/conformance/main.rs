@@ -16,6 +16,7 @@ mod graphs;
 mod growth;
 mod host_functions;
 mod kernels;
+mod language;
 mod memory;
 mod model;
 mod numbers;

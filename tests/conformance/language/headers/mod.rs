@@ -1,0 +1,1 @@
+//! The standard headers, and the half, bfloat16 and complex types.

@@ -1,0 +1,1 @@
+//! Math functions, intrinsics, atomics and vectors.

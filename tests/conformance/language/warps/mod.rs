@@ -1,0 +1,1 @@
+//! Warps, cooperative groups and the device library.
