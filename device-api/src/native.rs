@@ -3,6 +3,7 @@
 use crate::contract::{EventHandle, StreamHandle};
 use crate::memory::Region;
 use crate::operands::{Operands, Places};
+use crate::raw::host_waits::Condition;
 use crate::raw::progress::{Effects, StreamOrigin};
 use crate::tracking::{Backing, Loan, Work};
 use crate::{Buffer, Device, Event, MemoryKind, Result, Stream};
@@ -114,7 +115,8 @@ impl Stream {
     /// `event` is a valid event of this platform.
     pub unsafe fn wait_native(&self, event: *mut c_void) -> Result<()> {
         let operation = self.begin_live("wait_native", "an outside event")?;
-        let effects = Effects { awaits_foreign_event: true, ..Effects::default() };
+        // For all we know, the event is reached only after this thread has done something.
+        let effects = Effects { conditions: &[Condition::Unknown], ..Effects::default() };
         self.submit(operation, Work::new(&[], effects), |turn| {
             let (stream, event) = (turn.stream(), EventHandle::new(event));
             // SAFETY: the caller guarantees the event, and the turn keeps the stream valid.

@@ -5,7 +5,7 @@ use crate::contract::{Failure, Outcome};
 use crate::sync::thread_local;
 use std::cell::Cell;
 use std::sync::Once;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 
@@ -55,9 +55,13 @@ thread_local! {
     static ROLE: Cell<Role> = const { Cell::new(Role::Caller) };
 }
 
-/// A number that no other running thread has. It also works in a thread-local's destructor.
+/// A number that no other thread has or has had. It also works in a thread-local's destructor.
 pub(crate) fn thread_token() -> usize {
-    ROLE.with(|role| role.as_ptr() as usize)
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    thread_local! {
+        static TOKEN: usize = NEXT.fetch_add(1, Ordering::Relaxed);
+    }
+    TOKEN.with(|&token| token)
 }
 
 impl Role {

@@ -9,6 +9,7 @@ use crate::tracking::{Branch, Core, Recording, Work, panics};
 use crate::{Device, Result};
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A hint of whose kernels go first when several streams have work ready.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -195,8 +196,15 @@ impl Stream {
         loop {
             match timeline.try_query(operation)? {
                 Some(true) => return panics::report_to_stream(operation, latest).map(|()| true),
-                // The thread that has the turn is only polling, and will be done in a moment.
-                None if timeline.latest() == latest => _ = backoff.pause(),
+                // The thread that has the turn is polling or recording a marker. That is over in a
+                // moment unless the stream is full, and then what we know of its work has to do.
+                None if timeline.latest() == latest => {
+                    if backoff.pause() > Duration::from_millis(10) {
+                        let is_done = latest.poll(operation)?;
+                        let report = || panics::report_to_stream(operation, latest);
+                        return is_done.then(report).transpose().map(|_| is_done);
+                    }
+                }
                 _ => return Ok(false),
             }
         }

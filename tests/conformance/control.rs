@@ -64,6 +64,41 @@ fn a_native_event_holds_a_stream_that_shares_no_buffer() -> Test {
 
 #[test]
 #[serial]
+fn a_stream_takes_many_events_behind_a_native_event_that_the_caller_holds_back() -> Test {
+    without_hanging(|| {
+        let [held, waiting] = streams();
+        let (sender, released) = std::sync::mpsc::channel::<()>();
+        held.host_fn((), move |()| _ = released.recv())?;
+        let event = held.event()?;
+        // SAFETY: the event lives until the end of the test.
+        unsafe { waiting.wait_native(event.native()) }?;
+        (0..1100).try_for_each(|_| waiting.event().map(drop))?;
+        assert!(!waiting.is_done()?);
+        drop(sender);
+        Ok(waiting.synchronize()?)
+    })
+}
+
+#[test]
+#[serial]
+fn a_graph_that_uses_a_lent_buffer_is_refused_to_other_threads_even_if_it_repeats() -> Test {
+    let [stream] = streams();
+    let mut x = stream.upload(&[1u32; 4])?;
+    let graph = device().record(|stream| stream.scale(&mut x, 2))?;
+    let inside = |_, _| {
+        stream.replay(&graph)?;
+        let elsewhere = std::thread::scope(|s| s.spawn(|| stream.replay(&graph)).join().unwrap());
+        assert_fails(elsewhere, InvalidState, &["lent"]);
+        stream.replay(&graph)
+    };
+    // SAFETY: the pointer is not used.
+    unsafe { stream.lend(&mut x, inside) }??;
+    assert_eq!(stream.download(&x)?, [4; 4]);
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn a_lent_buffer_serves_only_the_lending_thread_and_stream() -> Test {
     let [stream] = streams();
     for mode in MODES {

@@ -127,6 +127,35 @@ fn the_panic_of_a_dropped_fork_reaches_its_parent_or_else_the_device() -> Test {
     Ok(device().synchronize()?)
 }
 
+#[test]
+#[serial]
+fn a_panic_follows_its_buffer_to_another_stream_even_if_it_is_long_over() -> Test {
+    let [stream, reader] = streams();
+    let (mut x, mut y) = (device().alloc_pinned(2)?, device().alloc(2)?);
+    fail_on(&stream, &mut x)?;
+    let bystander = device().stream()?;
+    stream.fill(&mut device().alloc_pinned::<u32>(1)?, 1).and(bystander.join(&stream))?;
+    assert_fails(bystander.synchronize(), HostFunction, &["half written"]);
+    // This looks for memory to reuse, which shows the library that the function is over.
+    device().alloc_pinned::<u8>(777_777)?;
+    reader.copy(&x, &mut y)?;
+    assert_fails(reader.download(&y), HostFunction, &["half written"]);
+    assert_fails(stream.synchronize(), HostFunction, &["half written"]);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_panic_does_not_reach_a_stream_that_waited_only_for_earlier_work() -> Test {
+    let ([failing, middle, early], mut x) = (streams(), device().alloc_pinned(1)?);
+    early.join(&middle)?;
+    fail_on(&failing, &mut x).and(middle.join(&failing))?;
+    assert_fails(middle.synchronize(), HostFunction, &["half written"]);
+    early.synchronize()?;
+    assert_fails(failing.synchronize(), HostFunction, &["half written"]);
+    Ok(())
+}
+
 /// Panics when it is dropped, with another of its kind.
 struct Bomb;
 

@@ -74,8 +74,8 @@ pub fn without_hanging(body: impl FnOnce() -> Test) -> Test {
     in_child(|| {
         thread::spawn(|| {
             thread::sleep(Duration::from_secs(90));
-            // SAFETY: this ends the process, which an ordinary exit might fail to do.
-            unsafe { libc::abort() }
+            // An ordinary exit might hang too.
+            std::process::abort()
         });
         body()
     })

@@ -6,22 +6,27 @@ use crate::contract::StreamHandle;
 use crate::process::Role;
 use std::ffi::c_void;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// The closure must not unwind, neither when it is called nor when it is dropped.
 type Closure = Box<dyn FnMut() + Send>;
 
-/// How many calls have been skipped, plus one. It is zero until the exit asks to skip them.
+static IS_SKIPPING: AtomicBool = AtomicBool::new(false);
 static SKIPPED: AtomicU64 = AtomicU64::new(0);
 
 /// Makes streams pass over all host functions from now on, so that an exit does not have to wait
-/// for them. It returns a number that grows with each one that is passed over.
+/// for them. It returns how many have been passed over so far.
 pub fn skip_host_functions() -> u64 {
-    SKIPPED.fetch_max(1, Relaxed).max(1)
+    IS_SKIPPING.store(true, Relaxed);
+    SKIPPED.load(Relaxed)
 }
 
 fn must_skip() -> bool {
-    SKIPPED.load(Relaxed) > 0 && SKIPPED.fetch_add(1, Relaxed) > 0
+    let must_skip = IS_SKIPPING.load(Relaxed);
+    if must_skip {
+        SKIPPED.fetch_add(1, Relaxed);
+    }
+    must_skip
 }
 
 /// Owns a closure that a driver's thread may call through a pointer.

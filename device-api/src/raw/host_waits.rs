@@ -17,10 +17,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A caller who has waited this long behind a host wait is warned about.
 pub(super) const WARN_AFTER: Duration = Duration::from_secs(2);
+/// The longest time for which one call is held back because too much is unfinished.
+const LONGEST_SLOWDOWN: Duration = Duration::from_secs(10);
 
 /// A number that the host raises to let a stream go on.
 pub(crate) trait Word: Send + Sync {
@@ -207,8 +209,20 @@ pub(super) fn is_any_blocked(operation: Operation) -> bool {
     are_any_entered() && ({ ACCOUNT.lock().announced } > 0 || is_any_entered_blocked(operation))
 }
 
-/// Polls until `is_done`, but gives up as soon as a host wait is blocked. This is how the library
-/// slows down a caller who runs too far ahead of the device.
+/// Holds back a caller who runs too far ahead of the device, until `has_caught_up`.
+///
+/// The device may be waiting for this very caller through the vendor's API, where we cannot see it.
+/// So the caller goes on after a while in any case.
+pub(super) fn slow_down(
+    operation: Operation,
+    mut has_caught_up: impl FnMut() -> Result<bool>,
+) -> Result<()> {
+    let mut start = None;
+    let mut is_overdue = || start.get_or_insert_with(Instant::now).elapsed() > LONGEST_SLOWDOWN;
+    wait_unless_blocked(operation, || Ok(has_caught_up()? || is_overdue()))
+}
+
+/// Polls until `is_done`, but gives up as soon as a host wait is blocked.
 pub(super) fn wait_unless_blocked(
     operation: Operation,
     mut is_done: impl FnMut() -> Result<bool>,

@@ -18,10 +18,13 @@
 //! 3. The trackers of devices, in the order of their addresses.
 //! 4. Any other lock, one at a time.
 //!
-//! Only the first two are held during a driver call, and then only to enqueue on their own streams.
-//! So a call that blocks in the driver holds up only the users of its stream. No user code runs
-//! under any lock, and a `Drop` takes only locks of the last two levels. A built-in program also has
-//! a lock that is held while it loads, which only callers who need that program wait for.
+//! Only the first two are held during a driver call, and then only to enqueue on their own streams
+//! or to record a marker that one of them has to wait for. So a call that blocks in the driver holds
+//! up only the users of its stream, and of streams that depend on it. No user code runs under any
+//! lock, and a `Drop` takes only locks of the last two levels.
+//!
+//! Two more things act as locks, and are taken before a turn. Callers who need a built-in program
+//! wait while it loads. A new host wait or capture waits for any `host_waits::Permit` to be returned.
 
 mod capture;
 mod copies;

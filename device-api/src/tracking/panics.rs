@@ -1,8 +1,8 @@
 //! Reports a host function's panic to those who wait for it.
 //!
 //! A panic is kept with the stamp of its operation. It is reported once to the stream that ran it,
-//! once to each stream that was made to wait for it, and once for each buffer that it was writing.
-//! Other streams never hear of it. `Device::synchronize` reports it if its own stream has not.
+//! and once for each buffer that it was writing. Until its own stream has reported it, each stream
+//! that was made to wait for it hears of it once too, and `Device::synchronize` reports it.
 
 use super::Resource;
 use crate::contract::Failure;
@@ -76,6 +76,12 @@ pub(crate) fn note(stamp: Stamp, message: String) {
     HAS_PANICKED.store(true, SeqCst);
 }
 
+/// Whether any host function of this process has panicked.
+#[inline]
+pub(super) fn is_any() -> bool {
+    HAS_PANICKED.load(SeqCst)
+}
+
 impl Panic {
     /// Whether the stream that ran it is still in use.
     fn has_stream(&self) -> bool {
@@ -91,14 +97,16 @@ impl Panic {
             let is_new_stream = self.stamp.sequence <= start && start <= waited.sequence;
             return waited >= self.stamp && !is_new_stream;
         }
-        let (mut seen, mut open) = (BTreeSet::from([waited.timeline.id]), vec![waited.timeline]);
-        while let Some(timeline) = open.pop() {
-            for &stamp in timeline.awaited.lock().values() {
+        let (mut seen, mut open) = (BTreeSet::from([waited]), vec![waited]);
+        while let Some(reached) = open.pop() {
+            let awaited = reached.timeline.awaited.lock();
+            let earlier = awaited.values().filter(|awaited| awaited.since <= reached.sequence);
+            for stamp in earlier.map(|awaited| awaited.last) {
                 if stamp.is_on(self.stamp.timeline) && stamp >= self.stamp {
                     return true;
                 }
-                if !stamp.is_on(self.stamp.timeline) && seen.insert(stamp.timeline.id) {
-                    open.push(stamp.timeline);
+                if !stamp.is_on(self.stamp.timeline) && seen.insert(stamp) {
+                    open.push(stamp);
                 }
             }
         }
@@ -120,7 +128,7 @@ impl Panic {
 /// Fails with the first panic that `tell` finds to be news. It is asked about all of them, so that
 /// one error stands for all that have happened so far.
 fn report(operation: Operation, mut tell: impl FnMut(&Panic) -> bool) -> Result<()> {
-    if !HAS_PANICKED.load(SeqCst) {
+    if !is_any() {
         return Ok(());
     }
     let mut panics = PANICS.lock().clone();

@@ -160,8 +160,11 @@ pub(super) fn wait_for_conflicts(
 ) -> Result<()> {
     // All markers are found before any wait is enqueued, since other threads may be served a marker
     // of this stream meanwhile, and it must not end up behind those waits.
-    let markers = find_markers(operation, turn, conflicts)?;
-    turn.wait_for(operation, &markers)
+    let markers = find_markers(operation, turn, conflicts.clone())?;
+    turn.wait_for(operation, &markers)?;
+    // The conflicts that have finished have no marker.
+    conflicts.into_iter().for_each(|stamp| turn.note_awaited(stamp));
+    Ok(())
 }
 
 /// Does what [`Core::order`] does, for a copy whose two sides may each belong to any device.

@@ -1,7 +1,7 @@
 //! The histories of one device's resources, or of one recording's. Nothing here calls the driver.
 
-use super::Access;
 use super::history::History;
+use super::{Access, panics};
 use crate::raw::Operation;
 use crate::raw::progress::{Stamp, Timeline};
 use crate::{Result, process};
@@ -86,12 +86,16 @@ impl Tracker {
             let awaited = timeline.awaited.lock();
             // Many resources were last used by the same stream, so the last answer often serves.
             let mut known: Option<Stamp> = None;
+            // A finished use needs no wait, but it may be a panic that this stream must hear of.
+            let skips_finished = !panics::is_any();
             let mut visit = |stamp: Stamp| {
+                let is_over = || skips_finished && stamp.is_finished();
                 let is_known = |known: Stamp| known.is_on(stamp.timeline) && known >= stamp;
-                if stamp.is_on(timeline) || known.is_some_and(is_known) || stamp.is_finished() {
+                if stamp.is_on(timeline) || known.is_some_and(is_known) || is_over() {
                     return;
                 }
-                known = awaited.get(&stamp.timeline.id).copied().filter(|&last| last >= stamp);
+                known =
+                    awaited.get(&stamp.timeline.id).map(|a| a.last).filter(|&last| last >= stamp);
                 conflicts.extend(known.is_none().then_some(stamp));
             };
             uses.for_each(|(slot, access)| {
@@ -125,7 +129,8 @@ impl Tracker {
         let is_ordered = |other: Stamp| match other.is_on(stamp.timeline) {
             true => other < stamp,
             false => {
-                other.is_finished() || awaited.get(&other.timeline.id).is_some_and(|&s| s >= other)
+                other.is_finished()
+                    || awaited.get(&other.timeline.id).is_some_and(|a| a.last >= other)
             }
         };
         for (slot, _) in uses.filter(|&(_, access)| access == Access::Write) {
@@ -135,6 +140,10 @@ impl Tracker {
 
     /// Notes a replay that had no conflicts, so that repeating it needs no work for each resource.
     pub fn begin_repeated_replays(&mut self, slots: &Slots, stamp: Stamp, is_host_visible: bool) {
+        // Under a loan each replay has to be checked, since another thread may make the next one.
+        if !self.loans.is_empty() {
+            return;
+        }
         let slots = slots.clone();
         self.replays = Some(RepeatedReplays { slots, is_host_visible, first: stamp, last: stamp });
     }

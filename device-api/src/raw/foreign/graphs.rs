@@ -102,8 +102,11 @@ impl ForeignGraph {
     /// Gives up the graph and all that it owns.
     ///
     /// # Safety
-    /// All of its launches have finished.
-    pub unsafe fn destroy(self, operation: Operation) -> Result<()> {
+    /// All of its launches have finished, and it is not launched again.
+    pub unsafe fn destroy(mut self, operation: Operation) -> Result<()> {
+        // The caller may free what the closures use as soon as this returns. The graph's handle may
+        // be destroyed later, but it calls them only when it is launched.
+        self.captured.closures.clear();
         let device = operation.device;
         operation.disown(&self.captured.blocks);
         self.captured.blocks.iter().for_each(|block| _ = device.mark_cached(block.address));

@@ -73,6 +73,8 @@ impl Operation {
         let id = unsafe { self.capture_id(stream) }?;
         self.relaxed(|| match id {
             Some(id) => {
+                // The capture may have begun through the vendor's API, where nobody counted it.
+                let _open = OpenCapture::begin();
                 let mut foreign = self.device.foreign.lock();
                 let capture = foreign.captures.entry(id).or_insert_with(|| Capture::new().into());
                 let stream = StreamRef::Captured(capture.clone(), stream);

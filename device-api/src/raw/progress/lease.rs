@@ -39,6 +39,7 @@ impl Operation {
                 .inspect_err(|_| device.reclaimer.lock().add_vacant_timeline(timeline))?,
         };
         timeline.take_turn().queue.stream = Some(stream);
+        timeline.awaited.lock().clear();
         timeline.leased_at.store(timeline.latest().sequence, Release);
         Ok(StreamLease { timeline, stream })
     }

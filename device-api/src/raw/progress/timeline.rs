@@ -29,6 +29,15 @@ pub(crate) enum StreamOrigin {
     Capture,
 }
 
+/// The waits of one stream for another.
+#[derive(Clone, Copy)]
+pub(crate) struct Awaited {
+    /// The other stream's last operation that was waited for.
+    pub last: Stamp,
+    /// The waiting stream's sequence number at its first wait.
+    pub since: u64,
+}
+
 /// The progress of one stream.
 ///
 /// A timeline is never freed. Once its stream has been dropped and has finished, it serves another
@@ -53,8 +62,8 @@ pub(crate) struct Timeline {
     /// How many markers exist, including those that only an `Event` holds. A HIP event points to
     /// its stream, so the stream must outlive them all.
     pub(super) live_markers: AtomicUsize,
-    /// For each other timeline, by its id, the last operation that this stream was made to wait for.
-    pub awaited: Mutex<BTreeMap<usize, Stamp>>,
+    /// How this stream was made to wait for each other timeline, by that timeline's id.
+    pub awaited: Mutex<BTreeMap<usize, Awaited>>,
     /// The value of `issued` when the current stream began, or `u64::MAX` if it has been dropped.
     pub(super) leased_at: AtomicU64,
 }
@@ -106,7 +115,7 @@ impl Timeline {
 
     /// Whether this stream has been made to wait for `stamp`.
     pub fn has_awaited(&self, stamp: Stamp) -> bool {
-        self.awaited.lock().get(&stamp.timeline.id).is_some_and(|last| *last >= stamp)
+        self.awaited.lock().get(&stamp.timeline.id).is_some_and(|awaited| awaited.last >= stamp)
     }
 
     /// Notes that the operations up to `sequence` have finished.

@@ -1,5 +1,6 @@
 //! The right to enqueue on one stream, and the steps around each operation.
 
+use super::timeline::Awaited;
 use super::{Marker, Stamp, StreamOrigin, Timeline};
 use crate::Result;
 use crate::contract::{EventHandle, StreamHandle};
@@ -40,19 +41,16 @@ pub(crate) struct Effects<'a> {
     pub conditions: &'a [Condition],
     /// It calls the host.
     pub calls_host: bool,
-    /// It waits for an event that we know nothing about.
-    pub awaits_foreign_event: bool,
 }
 
 impl Effects<'_> {
     /// The effects of one launch, copy or fill.
-    pub const COMMAND: Self =
-        Self { commands: 1, conditions: &[], calls_host: false, awaits_foreign_event: false };
+    pub const COMMAND: Self = Self { commands: 1, conditions: &[], calls_host: false };
 
     /// Whether the operation can hold up its stream for any length of time.
     #[inline]
     fn may_stall(&self) -> bool {
-        self.calls_host || self.awaits_foreign_event || !self.conditions.is_empty()
+        self.calls_host || !self.conditions.is_empty()
     }
 }
 
@@ -109,7 +107,7 @@ impl Timeline {
         let value = result?;
         marked?;
         if must_slow_down {
-            host_waits::wait_unless_blocked(operation, || {
+            host_waits::slow_down(operation, || {
                 self.poll_markers(operation).map(|unreached| unreached <= MAX_MARKERS / 2)
             })?;
         }
@@ -218,8 +216,9 @@ impl Turn {
     /// Notes that the stream's later work is ordered after `stamp`.
     pub fn note_awaited(&mut self, stamp: Stamp) {
         let mut awaited = self.timeline.awaited.lock();
-        let last = awaited.entry(stamp.timeline.id).or_insert(stamp);
-        *last = stamp.max(*last);
+        let since = self.timeline.latest().sequence;
+        let entry = awaited.entry(stamp.timeline.id).or_insert(Awaited { last: stamp, since });
+        entry.last = stamp.max(entry.last);
     }
 
     /// Asks for a marker right after the operation that is being enqueued.

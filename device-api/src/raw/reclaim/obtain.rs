@@ -50,7 +50,7 @@ impl Operation {
         let (reclaimer, cap) = (&self.device.reclaimer, budget.cap(self.device));
         let mut found = reuse(&mut reclaimer.lock());
         if found.is_none() {
-            host_waits::wait_unless_blocked(self, || {
+            host_waits::slow_down(self, || {
                 self.collect_some()?;
                 let mut reclaimer = reclaimer.lock();
                 found = reuse(&mut reclaimer);
