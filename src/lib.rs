@@ -7,13 +7,14 @@ mod selector;
 
 pub use bytemuck::{self, Pod, Zeroable};
 pub use device_algorithms::{
-    Accumulator, Array, Batch, Combine, Debugging, ExactSum, Float, Mismatches, NonFinite, Number,
-    Reduction, Tolerance,
+    Accumulator, Array, Batch, Combine, Debugging, Destination, ExactResult, ExactSum, Float,
+    Mismatches, NonFinite, Number, Numbers, Reduction, Tolerance,
 };
 pub use device_api::{
-    Allocation, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In, Kernel,
-    KernelResources, Launch, MemoryKind, MemoryUsage, Module, Out, Priority, ProfilerRange,
-    ReadGuard, Result, Rows, Side, Signal, Stream, Table, TableMut, View, ViewMut, WriteGuard,
+    Allocation, Arguments, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In,
+    Kernel, KernelResources, Launch, MemoryKind, MemoryUsage, Module, Operands, Out, Places,
+    Priority, ProfilerRange, ReadGuard, Result, Rows, Side, Signal, Signature, Stream, Table,
+    TableMut, View, ViewMut, WriteGuard, kernel_struct,
 };
 pub use device_toolchain::{Platform, Program, include_program};
 pub use selector::{Choice, Selector};

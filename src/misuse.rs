@@ -33,6 +33,10 @@ cases! {
         "unsafe { stream.launch(&kernel, all, (&x, &y, 1))? };" => "unsafe { stream.launch(&kernel, all, (&x, &mut y, 1))? };",
     a_scalar_of_another_type:
         "unsafe { stream.launch(&kernel, all, (&x, &mut y, 1u64))? };" => "unsafe { stream.launch(&kernel, all, (&x, &mut y, 1u32))? };",
+    a_missing_argument:
+        "unsafe { stream.launch(&kernel, all, (&x, &mut y))? };" => "unsafe { stream.launch(&kernel, all, (&x, &mut y, 1))? };",
+    a_field_that_is_not_plain_data:
+        "anydevice::kernel_struct! { struct S<'a> { x: &'a [f64] } }" => "anydevice::kernel_struct! { struct S<'a> { x: &'a Buffer<f64> } }",
     a_host_function_that_borrows:
         "let n = 1.0; stream.host_fn(&mut x, |x| x[0] = n)?;" => "let n = 1.0; stream.host_fn(&mut x, move |x| x[0] = n)?;",
     a_host_function_that_keeps_its_slice:

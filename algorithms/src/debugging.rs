@@ -1,6 +1,6 @@
 //! Checks of what is in a buffer.
 
-use crate::elements::{Float, Number, Sealed};
+use crate::elements::{Float, Number, Numbers, Sealed};
 use crate::raw::{self, Inspection};
 use crate::submit::{check_len, elements, run_with_scratch};
 use bytemuck::{Pod, Zeroable};
@@ -125,7 +125,8 @@ pub trait Debugging: Sealed {
     ) -> Result<()>;
 
     /// A hash of the elements' bits and order, equal on every platform. All NaNs count as one value.
-    fn checksum<'a, T: Number>(
+    /// Elements that are arrays give the hash of their numbers in order.
+    fn checksum<'a, T: Numbers>(
         &self,
         x: impl Into<View<'a, T>>,
         result: impl Into<ViewMut<'a, u64>>,
@@ -193,16 +194,16 @@ impl Debugging for Stream {
         )
     }
 
-    fn checksum<'a, T: Number>(
+    fn checksum<'a, T: Numbers>(
         &self,
         x: impl Into<View<'a, T>>,
         result: impl Into<ViewMut<'a, u64>>,
     ) -> Result<()> {
-        inspect::<T>(
+        inspect::<T::Number>(
             self,
             "checksum",
             Inspection::Checksum,
-            [Span::read(x); 2],
+            [Span::read(x.into().cast::<T::Number>()?); 2],
             Span::written(result),
         )
     }

@@ -1,5 +1,6 @@
 //! The types that algorithms compute with.
 
+use crate::ExactResult;
 use crate::programs::Type;
 use bytemuck::Pod;
 
@@ -18,10 +19,29 @@ pub trait Typed: Pod {
 pub trait Number: Typed {}
 
 /// `f32` and `f64`.
-pub trait Float: Number {}
+pub trait Float: Number + ExactResult {}
 
 /// A type that `T`s can be reduced into: `T` itself, or the 64-bit type of its kind.
 pub trait Accumulator<T: Number>: Number {}
+
+impl<T: Number> Accumulator<T> for T {}
+
+/// A [`Number`], or an array of them such as `[f64; 3]`.
+pub trait Numbers: Pod {
+    /// The type of each number.
+    type Number: Number;
+}
+
+impl<T: Number> Numbers for T {
+    type Number = T;
+}
+
+impl<T: Numbers, const N: usize> Numbers for [T; N]
+where
+    Self: Pod,
+{
+    type Number = T::Number;
+}
 
 macro_rules! numbers {
     ($($type:ty: $value:ident $(into $wide:ty)?,)*) => {$(
@@ -29,7 +49,6 @@ macro_rules! numbers {
             const TYPE: Type = Type::$value;
         }
         impl Number for $type {}
-        impl Accumulator<$type> for $type {}
         $(impl Accumulator<$type> for $wide {})?
     )*};
 }

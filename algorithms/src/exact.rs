@@ -131,6 +131,7 @@ impl Sum for ExactSum {
 /// What an exact sum can be written as: an [`ExactSum`], or the nearest `f32` or `f64`.
 pub trait ExactResult: Pod {
     /// Which of them.
+    #[doc(hidden)]
     const FORM: Form;
 }
 

@@ -13,8 +13,11 @@ use device_api::{Buffer, Result, Stream, View, ViewMut};
 pub struct Combine<R>(pub R);
 
 /// The place of a result: a `&mut Buffer` or a [`ViewMut`] of one element, or a [`Combine`] of one.
+///
+/// Name it as a bound in generic code. Only this library implements it.
 pub trait Destination<'a, T> {
     /// The element, and whether it is combined with.
+    #[doc(hidden)]
     fn resolve(self) -> (ViewMut<'a, T>, bool);
 }
 

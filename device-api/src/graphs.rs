@@ -7,7 +7,7 @@ use crate::raw::host_waits::Condition;
 use crate::raw::progress::Effects;
 use crate::tracking::panics::Calls;
 use crate::tracking::{Access, Backing, Contents, Recording, Resource, Slots, Use, Work};
-use crate::{Device, MemoryKind, Result, Stream};
+use crate::{Device, Error, MemoryKind, Result, Stream};
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -63,16 +63,37 @@ impl Device {
     /// # Errors
     /// The error of `body`, or `InvalidState` inside another recording.
     pub fn record(&self, body: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        self.try_record(body)
+    }
+
+    /// Does the same as [`record`](Self::record), for a `body` with the caller's own error type.
+    ///
+    /// ```
+    /// let device = anydevice::open()?;
+    /// let failed = device.try_record(|_| -> Result<(), Box<dyn std::error::Error>> {
+    ///     Err("the mesh has no cells")?
+    /// });
+    /// assert_eq!(failed.unwrap_err().to_string(), "the mesh has no cells");
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The same as [`record`](Self::record).
+    pub fn try_record<E: From<Error>>(
+        &self,
+        body: impl FnOnce(&Stream) -> std::result::Result<(), E>,
+    ) -> std::result::Result<Graph, E> {
         let operation = self.core.raw.begin("record")?;
         if Role::current() == Role::Recorder {
-            return Err(operation.refused("recordings cannot be nested"));
+            return Err(operation.refused("recordings cannot be nested").into());
         }
         let (recording, first) = Recording::begin(self.core, operation)?;
         let stream = Stream::recorded(self.core, recording.clone(), first, false);
         let outcome =
             panic::catch_unwind(AssertUnwindSafe(|| Role::Recorder.run(|| body(&stream))));
         let graph = self.finish(operation, &recording);
-        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)).and(graph)
+        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        Ok(graph?)
     }
 
     fn finish(&self, operation: Operation, recording: &Recording) -> Result<Graph> {

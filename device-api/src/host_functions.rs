@@ -79,7 +79,7 @@ impl Stream {
         // SAFETY: the buffers are the uses of this operation, so they stay allocated and no
         // conflicting work runs during the call. The slices do not conflict with each other, since
         // the caller could borrow them all at once.
-        let call = move || function(unsafe { places.slices() });
+        let call = move || function(unsafe { places.clone().slices() });
         self.call_host(operation, Work::new(&uses, Effects::default()), call)
     }
 

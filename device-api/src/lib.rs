@@ -37,10 +37,11 @@ pub use error::{Error, ErrorKind, Result};
 pub use events::Event;
 pub use graphs::Graph;
 pub use info::{DeviceInfo, Feature};
-pub use kernels::{In, Kernel, KernelResources, Launch, Module, Out};
+pub use kernels::{Arguments, In, Kernel, KernelResources, Launch, Module, Out, Signature};
 pub use memory::{
     Allocation, Buffer, MemoryKind, MemoryUsage, ReadGuard, Side, View, ViewMut, WriteGuard,
 };
+pub use operands::{Operands, Places};
 pub use signals::Signal;
 pub use streams::{Priority, Stream};
 pub use tables::{Table, TableMut};

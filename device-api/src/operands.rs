@@ -2,22 +2,29 @@
 
 use crate::memory::Region;
 use crate::tracking::{Access, Use};
-use crate::{Buffer, View, ViewMut};
+use crate::{Buffer, Table, TableMut, View, ViewMut};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-/// A buffer, a view, or a tuple of them. Mutable ones are written, and the others only read.
+/// The buffers of [`host_fn`](crate::Stream::host_fn) and [`lend`](crate::Stream::lend).
+///
+/// They are a buffer, a view, a slice of buffers, a table, or a tuple of these. Mutable ones are
+/// written, and the others only read. A slice of buffers arrives as a `Vec`, and a table as the
+/// device's array of pointers, which a host function cannot reach.
+///
+/// Name it as a bound in generic code. Only this library implements it.
 pub trait Operands<'a> {
     /// Their addresses, which borrow nothing.
     type Places: Places;
 
     /// Adds them to `uses`, and returns their addresses.
+    #[doc(hidden)]
     fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places;
 }
 
-/// The addresses of [`Operands`].
-pub trait Places: Copy + Send + 'static {
+/// The addresses of [`Operands`], which tell what a closure gets for them.
+pub trait Places: Clone + Send + 'static {
     /// The same shape, with a slice for each.
     type Slices<'s>;
     /// The same shape, with a device pointer for each.
@@ -27,9 +34,11 @@ pub trait Places: Copy + Send + 'static {
     ///
     /// # Safety
     /// The host can reach each, and nothing else uses them in a conflicting way during `'s`.
+    #[doc(hidden)]
     unsafe fn slices<'s>(self) -> Self::Slices<'s>;
 
     /// The addresses as the device sees them.
+    #[doc(hidden)]
     fn pointers(self) -> Self::Pointers;
 }
 
@@ -93,6 +102,70 @@ operand! {
     View<'a, T> => false,
     &'a mut Buffer<T> => true,
     ViewMut<'a, T> => true,
+}
+
+impl<P: Places> Places for Vec<P> {
+    type Slices<'s> = Vec<P::Slices<'s>>;
+    type Pointers = Vec<P::Pointers>;
+
+    unsafe fn slices<'s>(self) -> Self::Slices<'s> {
+        // SAFETY: the caller's guarantee for the list covers each of its places.
+        self.into_iter().map(|place| unsafe { place.slices() }).collect()
+    }
+
+    fn pointers(self) -> Self::Pointers {
+        self.into_iter().map(P::pointers).collect()
+    }
+}
+
+/// A table's array of pointers, whose entries are read, or written if `WRITE`.
+#[derive(Clone, Copy, Debug)]
+pub struct TablePlace<T, const WRITE: bool>(usize, PhantomData<fn() -> T>);
+
+macro_rules! collections {
+    ($($buffers:ty, $table:ty => $write:literal, $used:ident, $entry:ty;)*) => {$(
+        impl<'a, T: Pod> Operands<'a> for $buffers {
+            type Places = Vec<Place<T, $write>>;
+
+            fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places {
+                self.into_iter().map(|buffer| buffer.declare(uses)).collect()
+            }
+        }
+
+        impl<'a, T: Pod> Operands<'a> for $table {
+            type Places = TablePlace<T, $write>;
+
+            fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places {
+                let table: &'a Table<T> = self;
+                uses.push(table.layout.$used());
+                TablePlace(table.layout.pointers, PhantomData)
+            }
+        }
+
+        impl<T: Pod> Places for TablePlace<T, $write> {
+            type Slices<'s> = ();
+            type Pointers = *const $entry;
+
+            unsafe fn slices<'s>(self) -> Self::Slices<'s> {}
+
+            fn pointers(self) -> Self::Pointers {
+                self.0 as _
+            }
+        }
+    )*};
+}
+
+collections! {
+    &'a [Buffer<T>], &'a Table<T> => false, read, *const T;
+    &'a mut [Buffer<T>], &'a mut TableMut<T> => true, written, *mut T;
+}
+
+impl<'a, T: Pod> Operands<'a> for &'a TableMut<T> {
+    type Places = TablePlace<T, false>;
+
+    fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places {
+        self.0.declare(uses)
+    }
 }
 
 /// Calls `$implement!` with each tuple's type names, from 16 of them down to none.

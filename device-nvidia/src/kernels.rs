@@ -21,7 +21,7 @@ impl Gpu {
             match unsafe {
                 call!(self, cuFuncGetParamInfo(function, slots.len(), &mut offset, &mut bytes))
             } {
-                Ok(()) => slots.push(Slot { offset, bytes, class: None }),
+                Ok(()) => slots.push(Slot { offset, bytes, ..Slot::default() }),
                 // The driver has no other way to tell how many there are.
                 Err(failure) if failure.code == Some(CUDA_ERROR_INVALID_VALUE as i32) => {
                     return Ok(slots);

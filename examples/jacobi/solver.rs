@@ -1,25 +1,28 @@
 //! Jacobi sweeps on a device.
 
 use super::matrix::Matrix;
-use anydevice::Result;
 use anydevice::prelude::*;
+use anydevice::{Result, View};
 
 /// The sweeps of one replay. It is even, so each replay starts from the same buffer.
 pub const BATCH: usize = 32;
 
-type Sweep = Kernel<(
-    u32,
-    In<u64>,
-    In<u32>,
-    In<f64>,
-    In<f64>,
-    In<f64>,
-    In<f64>,
-    Out<f64>,
-    Out<f64>,
-    In<f64>,
-    f64,
-)>;
+anydevice::kernel_struct! {
+    /// The struct of the same name in sweep.hip.
+    struct Sweep<'a> {
+        rows: u32,
+        slice_starts: &'a Buffer<u64>,
+        columns: &'a Buffer<u32>,
+        values: &'a Buffer<f64>,
+        diagonal: &'a Buffer<f64>,
+        b: &'a Buffer<f64>,
+        x: &'a Buffer<f64>,
+        next: &'a mut Buffer<f64>,
+        r: &'a mut Buffer<f64>,
+        last_residual: View<'a, f64>,
+        limit: f64,
+    }
+}
 
 pub struct Solver {
     /// x after an even and an odd number of sweeps.
@@ -35,7 +38,7 @@ impl Solver {
         let (device, rows) = (stream.device(), matrix.diagonal.len());
         // SAFETY: the source holds device code only.
         let module = unsafe { device.load(&anydevice::include_program!("sweep")) }?;
-        let sweep: Sweep = module.kernel("sweep")?;
+        let sweep = module.kernel::<(Sweep,)>("sweep")?;
 
         let (starts, columns) =
             (stream.upload(&matrix.slice_starts)?, stream.upload(&matrix.columns)?);
@@ -48,22 +51,21 @@ impl Solver {
         let batch = device.record(|stream| {
             for step in 0..BATCH {
                 let (last, [from, to]) = ((step + BATCH - 1) % BATCH, &mut x);
-                let last = residuals.slice(last..=last)?;
-                let arguments = (
-                    rows as u32,
-                    &starts,
-                    &columns,
-                    &values,
-                    &diagonal,
-                    &b,
-                    &*from,
-                    to,
-                    &mut r,
-                    last,
+                let fields = Sweep {
+                    rows: rows as u32,
+                    slice_starts: &starts,
+                    columns: &columns,
+                    values: &values,
+                    diagonal: &diagonal,
+                    b: &b,
+                    x: from,
+                    next: to,
+                    r: &mut r,
+                    last_residual: residuals.slice(last..=last)?,
                     limit,
-                );
+                };
                 // SAFETY: every vector has `rows` elements, and `Matrix` keeps its indices in range.
-                unsafe { stream.launch(&sweep, Launch::linear(rows), arguments) }?;
+                unsafe { stream.launch(&sweep, Launch::linear(rows), (fields,)) }?;
                 stream.max_abs(&r, residuals.slice_mut(step..=step)?)?;
                 x.reverse();
             }

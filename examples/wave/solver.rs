@@ -13,7 +13,21 @@ const ROWS: usize = 4;
 
 /// The kernels' struct: width, height, pitch, and the source's row and column.
 type Slab = [u32; 5];
-type Advance = Kernel<(Slab, In<f64>, Out<f64>, In<f64>, In<f64>, In<f64>, In<f64>, In<u32>)>;
+
+anydevice::kernel_struct! {
+    /// The struct of the same name in wave.hip.
+    struct Advance<'a> {
+        slab: Slab,
+        now: &'a Buffer<f64>,
+        /// The field before `now`, which the step replaces by the one after it.
+        other: &'a mut Buffer<f64>,
+        courant: &'a Buffer<f64>,
+        damping_x: &'a Buffer<f64>,
+        damping_y: &'a Buffer<f64>,
+        wavelet: &'a Buffer<f64>,
+        step: &'a Buffer<u32>,
+    }
+}
 
 /// Two columns of the field: first the one on the left, then the one on the right.
 pub struct Halos {
@@ -57,8 +71,8 @@ impl Solver {
 
         // SAFETY: the source holds device code only.
         let module = unsafe { device.load(&anydevice::include_program!("wave")) }?;
-        let (edges, interior): (Advance, Advance) =
-            (module.kernel("edges")?, module.kernel("interior")?);
+        let edges = module.kernel::<(Advance,)>("edges")?;
+        let interior = module.kernel::<(Advance,)>("interior")?;
         let listen = module.kernel::<(In<f64>, In<u64>, u32, Out<f64>, Out<u32>)>("listen")?;
 
         let streams = [device.stream_with_priority(Priority::High)?, device.stream()?];
@@ -101,40 +115,31 @@ impl Solver {
                 stream.table_mut([&mut *now], sides(0, width + 1))?,
                 stream.table([&*other], sides(1, width))?,
             );
+            let advance = |stream: &Stream, kernel, launch, other: &mut _, step: &_| {
+                let fields = Advance {
+                    slab,
+                    now,
+                    other,
+                    courant: &courant,
+                    damping_x: &damping_x,
+                    damping_y: &damping_y,
+                    wavelet: &wavelet,
+                    step,
+                };
+                // SAFETY: the kernels stay within the frame, and `step` below the wavelet's length.
+                unsafe { stream.launch(kernel, launch, (fields,)) }
+            };
             let on_edges = device.record(|stream| {
                 stream.scatter(&halos.incoming, 1, &mut frame)?;
-                let arguments =
-                    (slab, &*now, &mut *other, &courant, &damping_x, &damping_y, &wavelet, &step);
-                // SAFETY: the kernel stays within the frame, and `step` below the wavelet's length.
-                unsafe {
-                    stream.launch(&edges, Launch::covering([height, 2], [64, 1]), arguments)
-                }?;
+                advance(stream, &edges, Launch::covering([height, 2], [64, 1]), other, &step)?;
                 stream.gather(&border, &mut halos.outgoing, 1)
             })?;
             let on_interior = device.record(|stream| {
-                // SAFETY: as above, and each receiver is a cell of the field.
-                unsafe {
-                    let launch = Launch::covering([width, height.div_ceil(ROWS)], [128, 1]);
-                    stream.launch(
-                        &interior,
-                        launch,
-                        (
-                            slab,
-                            &*now,
-                            &mut *other,
-                            &courant,
-                            &damping_x,
-                            &damping_y,
-                            &wavelet,
-                            &step,
-                        ),
-                    )?;
-                    stream.launch(
-                        &listen,
-                        Launch::new([1], [1]),
-                        (&*other, &receivers, RECEIVERS.len() as u32, &mut traces, &mut step),
-                    )
-                }
+                let launch = Launch::covering([width, height.div_ceil(ROWS)], [128, 1]);
+                advance(stream, &interior, launch, other, &step)?;
+                let heard = (&*other, &receivers, RECEIVERS.len() as u32, &mut traces, &mut step);
+                // SAFETY: each receiver is a cell of the field, and `traces` has room for each step.
+                unsafe { stream.launch(&listen, Launch::new([1], [1]), heard) }
             })?;
             graphs.push([on_edges, on_interior]);
             fields.reverse();

@@ -10,11 +10,13 @@ struct Slab {
     unsigned source_y, source_x;
 };
 
-#define PARAMETERS                                                                                 \
-    Slab slab, const double *__restrict__ now, double *__restrict__ other,                         \
-        const double *__restrict__ courant, const double *__restrict__ damping_x,                  \
-        const double *__restrict__ damping_y, const double *__restrict__ wavelet,                  \
-        const unsigned *__restrict__ step
+struct Advance {
+    Slab slab;
+    const double* now;
+    double* other;
+    const double *courant, *damping_x, *damping_y, *wavelet;
+    const unsigned* step;
+};
 
 __device__ __forceinline__ double laplacian(const double* at, size_t pitch) {
     return (at[-1] + at[1]) + (*(at - pitch) + at[pitch]) - 4 * *at;
@@ -22,7 +24,8 @@ __device__ __forceinline__ double laplacian(const double* at, size_t pitch) {
 
 // Replaces the field before `now` by the one after it, in `Rows` rows of one column.
 template <unsigned Rows>
-__device__ __forceinline__ void advance(unsigned x, unsigned first, PARAMETERS) {
+__device__ __forceinline__ void advance(unsigned x, unsigned first, const Advance& fields) {
+    const auto& [slab, now, other, courant, damping_x, damping_y, wavelet, step] = fields;
     double next[Rows];
 #pragma unroll
     for (unsigned i = 0; i < Rows; i++) {
@@ -43,18 +46,17 @@ __device__ __forceinline__ void advance(unsigned x, unsigned first, PARAMETERS) 
 }
 
 // The first and the last column, which the neighbours wait for.
-extern "C" __global__ void edges(PARAMETERS) {
-    const unsigned x = blockIdx.y == 0 ? 1 : slab.width,
+extern "C" __global__ void edges(Advance fields) {
+    const unsigned x = blockIdx.y == 0 ? 1 : fields.slab.width,
                    y = 1 + blockIdx.x * blockDim.x + threadIdx.x;
-    if (y <= slab.height)
-        advance<1>(x, y, slab, now, other, courant, damping_x, damping_y, wavelet, step);
+    if (y <= fields.slab.height)
+        advance<1>(x, y, fields);
 }
 
-extern "C" __global__ void interior(PARAMETERS) {
+extern "C" __global__ void interior(Advance fields) {
     const unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
-    if (x > 1 && x < slab.width)
-        advance<ROWS>(x, 1 + ROWS * blockIdx.y, slab, now, other, courant, damping_x, damping_y,
-                      wavelet, step);
+    if (x > 1 && x < fields.slab.width)
+        advance<ROWS>(x, 1 + ROWS * blockIdx.y, fields);
 }
 
 // Notes the field at each receiver, and counts the step. It needs one thread.

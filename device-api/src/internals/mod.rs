@@ -11,3 +11,10 @@ pub use algorithms::{Span, begin, submit, with_scratch};
 pub use setup::{
     as_host_function, begin_discovery, error, info, is_host_function, open, preload, raw,
 };
+
+/// What the expansion of [`kernel_struct!`](crate::kernel_struct) refers to.
+pub mod structs {
+    pub use crate::kernels::signature::{Argument, Bound, Layout, Packed, Parameter, Uses};
+    pub use crate::kernels::structs::{Field, append, largest, layout_of, pack};
+    pub use bytemuck::Pod;
+}

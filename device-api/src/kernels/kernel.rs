@@ -85,8 +85,8 @@ impl Stream {
     ///
     /// # Safety
     /// With these arguments and this shape, the kernel stays within its buffers and its shared
-    /// memory, and has no race among its own threads. It writes only through `Out`, to the entries of
-    /// a `TableMut`, and to its module's variables.
+    /// memory, and has no race among its own threads. It writes only to the buffers and the
+    /// entries of tables that are borrowed mutably, and to its module's variables.
     #[inline]
     pub unsafe fn launch<'a, S>(
         &self,

@@ -1,6 +1,7 @@
 //! A loaded program.
 
-use super::signature::{Signature, describe, fits};
+use super::fit::{describe, fits, reinterprets};
+use super::signature::Signature;
 use crate::memory::Region;
 use crate::raw::reclaim::Retired;
 use crate::tracking::{Access, Backing, Resource};
@@ -44,10 +45,11 @@ impl Device {
 impl Module {
     /// Looks up a kernel that the program names, and checks that its parameters are `S`.
     ///
-    /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out), tables and `Pod` types. Their
-    /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and
-    /// integers apart, compares the sizes of the numbers that pointers lead to, and refuses `In`
-    /// for a pointer that is not `const`.
+    /// The count, sizes and offsets of the parameters are checked everywhere. The host also tells
+    /// pointers, floats and integers apart, and refuses `In` for a pointer that is not `const`. Of
+    /// what pointers lead to, it refuses numbers of different sizes, and structs of which neither is
+    /// a multiple of the other in size. Integers for floats of the same size, or the reverse, are
+    /// only logged as a warning, since a kernel may want their bits.
     ///
     /// # Errors
     /// `InvalidInput` if the program names no such kernel, or if its parameters are not `S`.
@@ -62,6 +64,13 @@ impl Module {
                 describe(compiled),
                 describe(&declared)
             )));
+        }
+        if reinterprets(compiled, &declared) {
+            log::warn!(
+                "{name} in {program} takes {}, and reinterprets the elements of {}",
+                describe(compiled),
+                describe(&declared)
+            );
         }
         let access = if image.globals.is_empty() { Access::Read } else { Access::Write };
         Ok(Kernel::new(self.resource.clone(), access, kernel.clone()))

@@ -4,7 +4,7 @@ use crate::operands::for_tuples;
 use crate::tracking::{Access, Use};
 use crate::{Buffer, Table, TableMut, View, ViewMut};
 use bytemuck::Pod;
-use device_toolchain::image::{Class, Pointee, Slot};
+use device_toolchain::image::{Class, Element, Pointee, Slot};
 use std::any::TypeId;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -18,38 +18,82 @@ pub struct In<T>(PhantomData<T>);
 #[derive(Debug)]
 pub struct Out<T>(PhantomData<T>);
 
-/// [`In`], [`Out`], [`Table`], [`TableMut`], or any `Pod` type, which is passed by value.
+/// How a parameter or a field is laid out.
+#[derive(Debug)]
+pub struct Layout {
+    slot: Slot,
+    alignment: usize,
+}
+
+impl Layout {
+    fn of<T>(class: Class) -> Self {
+        let slot = Slot { bytes: size_of::<T>(), class: Some(class), ..Slot::default() };
+        Self { slot, alignment: align_of::<T>() }
+    }
+
+    /// The layout that C gives a struct with these fields.
+    pub fn of_struct<const N: usize>(fields: [Self; N]) -> Self {
+        let alignment = fields.iter().map(|field| field.alignment).max().unwrap_or(1);
+        let placed = Self::place(fields);
+        let bytes = placed.last().map_or(0, |last| last.offset + last.bytes);
+        let flatten = |outer: Slot| match outer.fields.as_slice() {
+            [] => vec![outer],
+            inner => inner
+                .iter()
+                .map(|f| Slot { offset: outer.offset + f.offset, ..f.clone() })
+                .collect(),
+        };
+        let fields = placed.into_iter().flat_map(flatten).collect();
+        let (bytes, class) = (bytes.next_multiple_of(alignment), Some(Class::Aggregate));
+        Self { slot: Slot { offset: 0, bytes, class, fields }, alignment }
+    }
+
+    fn place<const N: usize>(layouts: [Self; N]) -> Vec<Slot> {
+        Slot::lay_out(layouts.map(|layout| (layout.slot, layout.alignment)))
+    }
+}
+
+/// [`In`], [`Out`], [`Table`], [`TableMut`], a [`kernel_struct!`](crate::kernel_struct), or any
+/// `Pod` type, which is passed by value.
 pub trait Parameter {
     /// Its size, alignment and class.
-    fn layout() -> (usize, usize, Class);
+    fn layout() -> Layout;
+}
+
+fn class_of<T: Pod>() -> Class {
+    macro_rules! is_any {
+        ($($type:ty),*) => { [$(TypeId::of::<$type>()),*].contains(&TypeId::of::<T>()) };
+    }
+    if is_any!(f32, f64) {
+        Class::Float
+    } else if is_any!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize) {
+        Class::Integer
+    } else {
+        Class::Aggregate
+    }
+}
+
+fn pointee_of<T: Pod>(depth: u32) -> Pointee {
+    let element = match class_of::<T>() {
+        _ if size_of::<T>() < 2 => return Pointee { bytes: 0, depth, element: Element::Any },
+        Class::Float => Element::Float,
+        Class::Integer => Element::Integer,
+        _ => Element::Struct,
+    };
+    Pointee { bytes: size_of::<T>() as u32, depth, element }
 }
 
 impl<T: Pod> Parameter for T {
-    fn layout() -> (usize, usize, Class) {
-        macro_rules! is_any {
-            ($($type:ty),*) => { [$(TypeId::of::<$type>()),*].contains(&TypeId::of::<T>()) };
-        }
-        let class = if is_any!(f32, f64) {
-            Class::Float
-        } else if is_any!(i8, u8, i16, u16, i32, u32, i64, u64, isize, usize) {
-            Class::Integer
-        } else {
-            Class::Aggregate
-        };
-        (size_of::<T>(), align_of::<T>(), class)
+    fn layout() -> Layout {
+        Layout::of::<T>(class_of::<T>())
     }
 }
 
 macro_rules! pointer_parameter {
     ($($parameter:ident => $class:ident, $depth:literal;)*) => {$(
         impl<T: Pod> Parameter for $parameter<T> {
-            fn layout() -> (usize, usize, Class) {
-                let bytes = match T::layout() {
-                    (bytes @ 2.., _, Class::Float | Class::Integer) => bytes as u32,
-                    _ => 0,
-                };
-                let pointee = Pointee { bytes, depth: $depth };
-                (size_of::<usize>(), align_of::<usize>(), Class::$class(pointee))
+            fn layout() -> Layout {
+                Layout::of::<usize>(Class::$class(pointee_of::<T>($depth)))
             }
         }
     )*};
@@ -62,6 +106,40 @@ pointer_parameter! {
     TableMut => MutPointer, 2;
 }
 
+/// The bytes that a kernel gets for one argument.
+pub trait Value {
+    /// Where they are.
+    fn address(&self) -> *const c_void;
+}
+
+impl<T: Pod> Value for T {
+    #[inline]
+    fn address(&self) -> *const c_void {
+        std::ptr::from_ref(self).cast()
+    }
+}
+
+/// The bytes of a struct whose fields have been bound.
+#[derive(Debug)]
+pub struct Packed(pub(super) Vec<u8>);
+
+impl Value for Packed {
+    fn address(&self) -> *const c_void {
+        self.0.as_ptr().cast()
+    }
+}
+
+/// An argument as the kernel gets it, and what the launch uses through it.
+#[derive(Debug)]
+pub struct Bound<'a, V> {
+    pub(super) value: V,
+    pub(super) used: Use<'a>,
+}
+
+/// What a launch uses through the fields of structs. A launch without any allocates nothing.
+#[derive(Debug)]
+pub struct Uses<'a>(pub(super) Vec<Use<'a>>);
+
 /// A value that can be passed for the parameter `P`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for the kernel parameter `{P}`",
@@ -69,18 +147,18 @@ pointer_parameter! {
 )]
 pub trait Argument<'a, P> {
     /// What the kernel gets.
-    type Value: Pod;
+    type Value: Value;
 
-    /// That value, and what the launch uses through it.
-    fn bind(self) -> (Self::Value, Use<'a>);
+    /// That value. A struct adds what its fields use to `fields`.
+    fn bind(self, fields: &mut Uses<'a>) -> Bound<'a, Self::Value>;
 }
 
 impl<'a, T: Pod> Argument<'a, T> for T {
     type Value = T;
 
     #[inline]
-    fn bind(self) -> (T, Use<'a>) {
-        (self, Use::NONE)
+    fn bind(self, _: &mut Uses<'a>) -> Bound<'a, T> {
+        Bound { value: self, used: Use::NONE }
     }
 }
 
@@ -90,9 +168,9 @@ macro_rules! pointer_argument {
             type Value = usize;
 
             #[inline]
-            fn bind(self) -> (usize, Use<'a>) {
+            fn bind(self, _: &mut Uses<'a>) -> Bound<'a, usize> {
                 let view = View::from(self);
-                (view.region.address, Use::of(view.resource, Access::$access))
+                Bound { value: view.region.address, used: Use::of(view.resource, Access::$access) }
             }
         }
     )*};
@@ -110,9 +188,9 @@ macro_rules! table_argument {
         impl<'a, T: Pod> Argument<'a, $parameter<T>> for $type {
             type Value = usize;
 
-            fn bind(self) -> (usize, Use<'a>) {
+            fn bind(self, _: &mut Uses<'a>) -> Bound<'a, usize> {
                 let table: &'a Table<T> = self;
-                (table.layout.pointers, table.layout.$used())
+                Bound { value: table.layout.pointers, used: table.layout.$used() }
             }
         }
     )*};
@@ -124,15 +202,26 @@ table_argument! {
     &'a mut TableMut<T> => TableMut, written;
 }
 
-/// A tuple of up to 16 [`Parameter`]s.
+/// A kernel's parameters: a tuple of up to 16 of [`In`], [`Out`], tables, `Pod` types and
+/// [structs](crate::kernel_struct).
+///
+/// Name it as a bound in generic code. Only this library implements it.
 pub trait Signature {
     /// Where a kernel with these parameters expects its arguments.
+    #[doc(hidden)]
     fn slots() -> Vec<Slot>;
 }
 
-/// A tuple with an [`Argument`] for each parameter of `S`.
+/// A tuple with one argument for each parameter of the [`Signature`] `S`.
+///
+/// Name it as a bound in generic code. Only this library implements it.
+#[diagnostic::on_unimplemented(
+    message = "the count of arguments in `{Self}` is not the count of parameters in `{S}`",
+    note = "a launch takes a tuple with one argument for each parameter, such as `(x,)` for one"
+)]
 pub trait Arguments<'a, S> {
     /// Calls `launch` with a pointer to each value, and with `module` and all that they use.
+    #[doc(hidden)]
     fn bind<R>(self, module: Use<'a>, launch: impl FnOnce(&[*const c_void], &[Use]) -> R) -> R;
 }
 
@@ -140,7 +229,7 @@ macro_rules! tuple {
     ($($a:ident $p:ident)*) => {
         impl<$($p: Parameter),*> Signature for ($($p,)*) {
             fn slots() -> Vec<Slot> {
-                Slot::lay_out([$($p::layout()),*])
+                Layout::place([$($p::layout()),*])
             }
         }
 
@@ -149,57 +238,17 @@ macro_rules! tuple {
             #[inline]
             fn bind<R>(self, module: Use<'a>, launch: impl FnOnce(&[*const c_void], &[Use]) -> R) -> R {
                 let ($($a,)*) = self;
-                $(let $a = $a.bind();)*
-                launch(&[$((&raw const $a.0).cast()),*], &[module, $($a.1),*])
+                let mut fields = Uses(Vec::new());
+                $(let $a = $a.bind(&mut fields);)*
+                let mut uses = &[module, $($a.used),*][..];
+                if !fields.0.is_empty() {
+                    fields.0.extend(uses);
+                    uses = &fields.0;
+                }
+                launch(&[$($a.value.address()),*], uses)
             }
         }
     };
 }
 
 for_tuples!(tuple);
-
-fn pointee_fits(compiled: Pointee, declared: Pointee) -> bool {
-    // A table that the user has built is an array of addresses.
-    let is_addresses = compiled.depth > declared.depth && declared.bytes == usize::BITS / 8;
-    compiled.bytes == 0 || declared.bytes == 0 || compiled == declared || is_addresses
-}
-
-/// Whether a kernel that was compiled with `compiled` can be given arguments laid out as `declared`.
-pub(super) fn fits(compiled: &[Slot], declared: &[Slot]) -> bool {
-    let class_fits = |compiled: Class, declared: Class| match (compiled, declared) {
-        // To declare a write that never happens only orders more than is needed.
-        (Class::ConstPointer(c), Class::ConstPointer(d) | Class::MutPointer(d))
-        | (Class::MutPointer(c), Class::MutPointer(d)) => pointee_fits(c, d),
-        // Either side may wrap a number in a struct.
-        (Class::Aggregate, Class::Float | Class::Integer) => true,
-        (Class::Float | Class::Integer, Class::Aggregate) => true,
-        _ => compiled == declared,
-    };
-    compiled.len() == declared.len()
-        && compiled.iter().zip(declared).all(|(compiled, declared)| {
-            (compiled.offset, compiled.bytes) == (declared.offset, declared.bytes)
-                && compiled.class.zip(declared.class).is_none_or(|(c, d)| class_fits(c, d))
-        })
-}
-
-/// A signature for an error message.
-pub(super) fn describe(slots: &[Slot]) -> String {
-    let pointer = |kind: &str, Pointee { bytes, depth }| match bytes {
-        0 => format!("{kind}, "),
-        _ => {
-            format!("{kind} to {}{bytes}-byte numbers, ", "pointers to ".repeat(depth as usize - 1))
-        }
-    };
-    let describe = |slot: &Slot| {
-        let class = match slot.class {
-            Some(Class::ConstPointer(pointee)) => &pointer("const pointer", pointee),
-            Some(Class::MutPointer(pointee)) => &pointer("pointer", pointee),
-            Some(Class::Float) => "float, ",
-            Some(Class::Integer) => "integer, ",
-            Some(Class::Aggregate) => "struct, ",
-            None => "",
-        };
-        format!("{class}{} bytes at {}", slot.bytes, slot.offset)
-    };
-    format!("({})", slots.iter().map(describe).collect::<Vec<_>>().join("; "))
-}

@@ -2,6 +2,7 @@
 
 mod allocate;
 mod buffer;
+mod cast;
 mod guard;
 mod unified;
 mod usage;

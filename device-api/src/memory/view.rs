@@ -61,6 +61,10 @@ pub struct View<'a, T> {
 pub struct ViewMut<'a, T>(View<'a, T>);
 
 impl<'a, T: Pod> View<'a, T> {
+    pub(super) fn new(resource: &'a Arc<Resource>, region: Region) -> Self {
+        Self { resource, region, elements: PhantomData }
+    }
+
     /// The number of its elements.
     pub fn len(&self) -> usize {
         self.region.len

@@ -1,9 +1,9 @@
 //! What a kernel's image and the scheduler pass each other.
 //!
-//! These mirror the structs in the toolchain's `anydevice/host/machine.h` and `entry.h`, which say
-//! what the fields mean.
+//! These mirror the structs in the toolchain's `anydevice/host/machine.h`, `entry.h` and
+//! `parameters.h`, which say what the fields mean.
 
-use device_toolchain::image::{Class, Pointee};
+use device_toolchain::image::{Class, Pointee, Slot};
 use std::ffi::c_void;
 
 #[repr(u32)]
@@ -44,14 +44,44 @@ pub type RunThreads = unsafe extern "C" fn(*const Run);
 
 #[repr(C)]
 pub struct Parameter {
-    pub bytes: u32,
+    bytes: u32,
     pub alignment: u32,
     kind: u32,
     pointee: Pointee,
+    field_count: u32,
+    find_fields: Option<unsafe extern "C" fn(*mut Parameter, *mut u8)>,
 }
 
 impl Parameter {
-    pub fn class(&self) -> Class {
+    /// Its size, class and fields.
+    ///
+    /// # Safety
+    /// It comes from an image that is still loaded.
+    pub unsafe fn slot(&self) -> Slot {
+        let (count, mut sample) = (self.field_count as usize, vec![0; self.bytes as usize]);
+        let mut fields = Vec::<Self>::with_capacity(count);
+        if let Some(find) = self.find_fields {
+            // SAFETY: the function writes `count` fields, and a sample of the parameter's size.
+            unsafe {
+                find(fields.as_mut_ptr(), sample.as_mut_ptr());
+                fields.set_len(count);
+            }
+        }
+        let mut end = 0usize;
+        let locate = |(field, mark): (&Self, u8)| {
+            let (bytes, step) = (field.bytes as usize, field.alignment as usize);
+            let first = end.next_multiple_of(step);
+            let mut places = sample.get(first..)?.windows(bytes).step_by(step);
+            let offset =
+                first + step * places.position(|place| place.iter().all(|&b| b == mark))?;
+            end = offset + bytes;
+            Some(Slot { offset, bytes, class: Some(field.class()), fields: Vec::new() })
+        };
+        let fields = fields.iter().zip(1..).filter_map(locate).collect();
+        Slot { offset: 0, bytes: self.bytes as usize, class: Some(self.class()), fields }
+    }
+
+    fn class(&self) -> Class {
         use Class::*;
         let pointee = self.pointee;
         [ConstPointer(pointee), MutPointer(pointee), Float, Integer, Aggregate][self.kind as usize]

@@ -66,8 +66,8 @@ impl Kernel {
     pub(super) unsafe fn new(name: &str, entry: &Entry, warp_size: u32) -> Self {
         // SAFETY: the caller vouches for the entry.
         let parameters = unsafe { slice::from_raw_parts(entry.parameters, entry.parameter_count) };
-        let layouts =
-            parameters.iter().map(|p| (p.bytes as usize, p.alignment as usize, p.class()));
+        // SAFETY: the parameters belong to the same image as the entry.
+        let layouts = parameters.iter().map(|p| (unsafe { p.slot() }, p.alignment as usize));
         Self {
             name: name.into(),
             run_threads: entry.run_threads,

@@ -38,7 +38,7 @@ pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
         let slot = |argument| Slot {
             offset: number(argument, ".offset"),
             bytes: number(argument, ".size"),
-            class: None,
+            ..Slot::default()
         };
         Facts {
             name: kernel[".name"].as_str().unwrap_or_default().to_owned(),

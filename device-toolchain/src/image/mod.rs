@@ -54,7 +54,7 @@ pub struct Global {
 }
 
 /// Where a kernel expects one of its arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Slot {
     /// Bytes from the first argument.
     pub offset: usize,
@@ -62,6 +62,8 @@ pub struct Slot {
     pub bytes: usize,
     /// What it holds, where the platform can tell.
     pub class: Option<Class>,
+    /// For a struct, the fields that are known, with offsets from its start. None of them has any.
+    pub fields: Vec<Slot>,
 }
 
 /// What kind of value an argument is.
@@ -83,20 +85,36 @@ pub enum Class {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointee {
-    /// The size of a number. It is 0 for bytes, structs and `void`, which may stand for anything.
+    /// The size of an element. It is 0 for [`Element::Any`].
     pub bytes: u32,
     /// The pointers on the way: 1 for an array, and 2 for a table.
     pub depth: u32,
+    /// What an element is.
+    pub element: Element,
+}
+
+/// What kind of value a [`Pointee`] is.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    /// A byte, an enumeration or an incomplete type such as `void`, which may stand for anything.
+    Any,
+    /// A floating-point number.
+    Float,
+    /// An integer.
+    Integer,
+    /// A struct or an array.
+    Struct,
 }
 
 impl Slot {
-    /// Lays out arguments, given as size, alignment and class, as C lays out a struct.
-    pub fn lay_out(arguments: impl IntoIterator<Item = (usize, usize, Class)>) -> Vec<Self> {
+    /// Lays out arguments, each given with its alignment, as C lays out a struct.
+    pub fn lay_out(arguments: impl IntoIterator<Item = (Self, usize)>) -> Vec<Self> {
         let mut end = 0usize;
-        let place = |(bytes, alignment, class)| {
+        let place = |(slot, alignment): (Self, usize)| {
             let offset = end.next_multiple_of(alignment);
-            end = offset + bytes;
-            Self { offset, bytes, class: Some(class) }
+            end = offset + slot.bytes;
+            Self { offset, ..slot }
         };
         arguments.into_iter().map(place).collect()
     }

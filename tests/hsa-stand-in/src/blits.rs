@@ -13,7 +13,7 @@ pub const PREFIX: &str = "__amd_rocclr_";
 pub unsafe fn run(kernel: &Facts, arguments: &[u8]) {
     // One lane of an argument that is a number, a pointer or a vector of 64-bit numbers.
     let lane = |index: usize, lane: usize| {
-        let slot = kernel.slots[index];
+        let slot = &kernel.slots[index];
         let bytes = &arguments[slot.offset + 8 * lane..][..slot.bytes.min(8)];
         bytes.iter().rev().fold(0, |number, &byte| number << 8 | usize::from(byte))
     };

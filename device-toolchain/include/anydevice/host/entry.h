@@ -2,7 +2,7 @@
 // The structs here mirror those of device-host/src/simt/abi.rs.
 #pragma once
 
-#include <utility>
+#include "parameters.h"
 
 // The linker makes every `extern __shared__` array an alias of this one.
 extern "C" {
@@ -12,52 +12,11 @@ __attribute__((used, weak, visibility("hidden"),
 
 namespace anydevice::host {
 
-enum class Class : unsigned { const_pointer, mut_pointer, floating, integer, aggregate };
-
-struct Pointee {
-    unsigned bytes, depth;
-};
-
-struct Parameter {
-    unsigned bytes, alignment;
-    Class kind;
-    Pointee pointee;
-};
-
 struct Entry {
     void (*run_threads)(const Run*);
     const Parameter* parameters;
     size_t parameter_count;
 };
-
-// Whether anything can be written through a `T`, at any depth.
-template <class T>
-constexpr bool writes_through() {
-    if constexpr (std::is_pointer_v<T>)
-        return !std::is_const_v<std::remove_pointer_t<T>> ||
-               writes_through<std::remove_pointer_t<T>>();
-    else
-        return false;
-}
-
-template <class T>
-constexpr Class class_of() {
-    if (std::is_pointer_v<T>)
-        return writes_through<T>() ? Class::mut_pointer : Class::const_pointer;
-    if (std::is_floating_point_v<T>)
-        return Class::floating;
-    return std::is_integral_v<T> || std::is_enum_v<T> ? Class::integer : Class::aggregate;
-}
-
-template <class T>
-constexpr Pointee pointee_of(unsigned depth = 0) {
-    if constexpr (std::is_pointer_v<T>)
-        return pointee_of<std::remove_pointer_t<T>>(depth + 1);
-    else if constexpr (std::is_arithmetic_v<T>)
-        return {sizeof(T) > 1 ? unsigned(sizeof(T)) : 0, depth};
-    else
-        return {0, depth};
-}
 
 // An argument's bytes need not be aligned for its type.
 template <class T>
@@ -102,8 +61,7 @@ struct Describe<Kernel, void (*)(Parameters...) noexcept(Noexcept)> {
     }
 
     static constexpr Parameter parameters[sizeof...(Parameters) + 1] = {
-        {sizeof(Parameters), alignof(Parameters), class_of<Parameters>(),
-         pointee_of<Parameters>()}...};
+        parameter_of<Parameters>()...};
     static constexpr Entry entry{run_threads, parameters, sizeof...(Parameters)};
 };
 
