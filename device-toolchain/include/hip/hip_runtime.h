@@ -25,17 +25,18 @@
 
 #if defined(__HIP__)
 #define ANYDEVICE_AMD 1
+#include <anydevice/numbers/all.h>
 #include <anydevice/amd.h>
 #elif defined(__CUDACC__)
 #define ANYDEVICE_NVIDIA 1
+#include <anydevice/numbers/all.h>
 #include <anydevice/nvidia.h>
 #else
 #define ANYDEVICE_HOST 1
 #include <anydevice/host/vectors.h>
 #include <anydevice/host/machine.h>
+#include <anydevice/numbers/all.h>
 #include <anydevice/host/warp.h>
-#include <anydevice/host/atomics.h>
-#include <anydevice/host/math.h>
 #include <anydevice/host/entry.h>
 #endif
 

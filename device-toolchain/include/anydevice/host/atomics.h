@@ -1,14 +1,12 @@
-// Atomics and fences. As on a GPU, atomics are relaxed and fences order them.
+// Atomics and fences. As on a GPU, atomics are relaxed and fences order them. Every scope is the
+// whole system. The atomics are fallbacks: see numbers/fallback.h.
 #pragma once
 
 namespace anydevice::host {
 
-// Keeps an operand from taking part in deduction, so that `atomicAdd(&unsigned_value, 1)` works.
-template <class T>
-using Operand = std::remove_cv_t<T>;
-
 template <class T, class Update>
-T update(T* address, Update next) {
+T update(volatile T* shared, Update next) {
+    T* const address = const_cast<T*>(shared);
     T old;
     __atomic_load(address, &old, __ATOMIC_RELAXED);
     for (;;) {
@@ -28,20 +26,32 @@ T add(T a, T b) {
         return a + b;
 }
 
+template <class T>
+T subtract(T a, T b) {
+    if constexpr (std::is_integral_v<T>)
+        return T(uint64_t(a) - uint64_t(b));
+    else
+        return a - b;
+}
+
 } // namespace anydevice::host
 
 #define ANYDEVICE_ATOMIC(name, next)                                                               \
     template <class T>                                                                             \
-    T name(T* address, anydevice::host::Operand<T> value) {                                        \
+    T name(volatile T* address, anydevice::numbers::Operand<T> operand) {                          \
+        const T value = operand.value;                                                             \
         return anydevice::host::update(address,                                                    \
                                        [=]([[maybe_unused]] T old) -> T { return next; });         \
     }                                                                                              \
+    ANYDEVICE_SCOPE(name, _block)                                                                  \
+    ANYDEVICE_SCOPE(name, _system)
+#define ANYDEVICE_SCOPE(name, scope)                                                               \
     template <class T>                                                                             \
-    T name##_system(T* address, anydevice::host::Operand<T> value) {                               \
-        return name(address, value);                                                               \
+    T name##scope(volatile T* address, anydevice::numbers::Operand<T> operand) {                   \
+        return name<T>(address, operand);                                                          \
     }
 ANYDEVICE_ATOMIC(atomicAdd, anydevice::host::add(old, value))
-ANYDEVICE_ATOMIC(atomicSub, uint64_t(old) - uint64_t(value))
+ANYDEVICE_ATOMIC(atomicSub, anydevice::host::subtract(old, value))
 ANYDEVICE_ATOMIC(atomicExch, value)
 ANYDEVICE_ATOMIC(atomicMin, value < old ? value : old)
 ANYDEVICE_ATOMIC(atomicMax, value > old ? value : old)
@@ -50,14 +60,21 @@ ANYDEVICE_ATOMIC(atomicOr, old | value)
 ANYDEVICE_ATOMIC(atomicXor, old ^ value)
 ANYDEVICE_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 ANYDEVICE_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+#undef ANYDEVICE_SCOPE
 #undef ANYDEVICE_ATOMIC
 
-template <class T>
-T atomicCAS(T* address, anydevice::host::Operand<T> expected, anydevice::host::Operand<T> desired) {
-    __atomic_compare_exchange(address, &expected, &desired, false, __ATOMIC_RELAXED,
-                              __ATOMIC_RELAXED);
-    return expected;
-}
+#define ANYDEVICE_SWAP(name)                                                                       \
+    template <class T>                                                                             \
+    T name(volatile T* address, anydevice::numbers::Operand<T> expected,                           \
+           anydevice::numbers::Operand<T> desired) {                                               \
+        __atomic_compare_exchange(const_cast<T*>(address), &expected.value, &desired.value, false, \
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED);                             \
+        return expected.value;                                                                     \
+    }
+ANYDEVICE_SWAP(atomicCAS)
+ANYDEVICE_SWAP(atomicCAS_block)
+ANYDEVICE_SWAP(atomicCAS_system)
+#undef ANYDEVICE_SWAP
 
 inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

@@ -1,4 +1,5 @@
-// The device functions that <math.h> lacks.
+// `min`, `max`, `rsqrt` and the floating-point intrinsics. The templates here are fallbacks: see
+// numbers/fallback.h.
 #pragma once
 
 template <class A, class B, class = std::enable_if_t<std::is_arithmetic_v<A>>>
@@ -19,15 +20,50 @@ auto max(A a, B b) {
         return T(a) < T(b) ? T(b) : T(a);
 }
 
-// Recent C libraries declare some of these names for themselves.
-#define rsqrt(x) (1 / sqrt(x))
-#define rsqrtf(x) (1 / sqrtf(x))
-#define __expf expf
-#define __logf logf
-#define __log2f log2f
-#define __powf powf
-#define __sinf sinf
-#define __cosf cosf
+// Recent C libraries declare these two as well. The empty pack ranks them below any other template.
+template <class T, class... None>
+auto rsqrt(T x, None...) -> decltype(1 / sqrt(x, None()...)) {
+    return 1 / sqrt(x);
+}
+template <class = void>
+float rsqrtf(float x) {
+    return 1 / sqrtf(x);
+}
+
+// The fast intrinsics are the accurate functions here. glibc declares the intrinsics' names for its
+// own use and does not export them, so they have to be renamed.
+#define ANYDEVICE_FAST(name)                                                                       \
+    template <class = void>                                                                        \
+    float anydevice_##name(float x) {                                                              \
+        return name(x);                                                                            \
+    }
+ANYDEVICE_FAST(expf)
+ANYDEVICE_FAST(exp10f)
+ANYDEVICE_FAST(logf)
+ANYDEVICE_FAST(log2f)
+ANYDEVICE_FAST(log10f)
+ANYDEVICE_FAST(sinf)
+ANYDEVICE_FAST(cosf)
+ANYDEVICE_FAST(tanf)
+#undef ANYDEVICE_FAST
+template <class = void>
+float anydevice_powf(float x, float y) {
+    return powf(x, y);
+}
+template <class = void>
+void anydevice_sincosf(float x, float* sine, float* cosine) {
+    sincosf(x, sine, cosine);
+}
+#define __expf anydevice_expf
+#define __exp10f anydevice_exp10f
+#define __logf anydevice_logf
+#define __log2f anydevice_log2f
+#define __log10f anydevice_log10f
+#define __sinf anydevice_sinf
+#define __cosf anydevice_cosf
+#define __tanf anydevice_tanf
+#define __powf anydevice_powf
+#define __sincosf anydevice_sincosf
 
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
@@ -42,40 +78,31 @@ inline double __dmul_rn(double a, double b) { return a * b; }
 inline double __ddiv_rn(double a, double b) { return a / b; }
 inline double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
 
-#define ANYDEVICE_BIT_CAST(name, From, To)                                                         \
-    inline To name(From from) {                                                                    \
-        To to;                                                                                     \
-        __builtin_memcpy(&to, &from, sizeof to);                                                   \
-        return to;                                                                                 \
-    }
-ANYDEVICE_BIT_CAST(__float_as_int, float, int)
-ANYDEVICE_BIT_CAST(__float_as_uint, float, unsigned)
-ANYDEVICE_BIT_CAST(__int_as_float, int, float)
-ANYDEVICE_BIT_CAST(__uint_as_float, unsigned, float)
-ANYDEVICE_BIT_CAST(__double_as_longlong, double, long long)
-ANYDEVICE_BIT_CAST(__longlong_as_double, long long, double)
-#undef ANYDEVICE_BIT_CAST
+namespace anydevice_language {
 
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-inline int __clz(int x) { return x ? __builtin_clz(x) : 32; }
-inline int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __ffsll(long long x) { return __builtin_ffsll(x); }
-inline unsigned long long __brevll(unsigned long long x) {
-    x = (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
-    x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
-    x = (x & 0x0f0f0f0f0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f0f0f0f0f);
-    return __builtin_bswap64(x);
+template <class = void>
+float fdividef(float a, float b) {
+    return a / b;
 }
-inline unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
-inline int __mulhi(int a, int b) { return int64_t(a) * b >> 32; }
-inline unsigned __umulhi(unsigned a, unsigned b) { return uint64_t(a) * b >> 32; }
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
-    return static_cast<unsigned __int128>(a) * b >> 64;
+template <class = void>
+float __frcp_rn(float x) {
+    return 1 / x;
+}
+template <class = void>
+float __fsqrt_rn(float x) {
+    return sqrtf(x);
+}
+template <class = void>
+float __frsqrt_rn(float x) {
+    return 1 / sqrt(double(x));
+}
+template <class = void>
+double __drcp_rn(double x) {
+    return 1 / x;
+}
+template <class = void>
+double __dsqrt_rn(double x) {
+    return sqrt(x);
 }
 
-template <class T>
-T __ldg(const T* address) {
-    return *address;
-}
+} // namespace anydevice_language

@@ -1,0 +1,37 @@
+// Math, intrinsics, atomics and vectors: what each platform lacks of the common language.
+#pragma once
+
+#include <anydevice/numbers/spellings.h>
+#include <anydevice/numbers/fallback.h>
+
+#if defined(ANYDEVICE_AMD)
+#include <anydevice/numbers/amd.h>
+#include <anydevice/numbers/gpu_atomics.h>
+#elif defined(ANYDEVICE_NVIDIA)
+#include <anydevice/numbers/nvidia.h>
+#include <anydevice/numbers/gpu_atomics.h>
+#else
+#include <anydevice/host/atomics.h>
+#include <anydevice/host/math.h>
+#include <anydevice/host/special.h>
+#include <anydevice/host/integers.h>
+#include <anydevice/host/library.h>
+#endif
+
+#ifndef ANYDEVICE_AMD
+#include <anydevice/numbers/from_hip.h>
+#include <anydevice/numbers/vector_operators.h>
+#endif
+#ifndef ANYDEVICE_NVIDIA
+#include <anydevice/numbers/from_cuda.h>
+#endif
+#ifdef ANYDEVICE_HOST
+#include <anydevice/host/casts.h>
+#endif
+
+// The vendors have this for some types only. The empty pack ranks it below a program's template.
+template <class T, class... None>
+__device__ T __ldg(const T* address, None...) {
+    static_assert(sizeof...(None) == 0, "__ldg takes one argument");
+    return *address;
+}

@@ -1,0 +1,5 @@
+// Kernels have their part of this header from <hip/hip_runtime.h>, which is always included.
+// nvcc reads its own before that, and again in steps that define none of its macros.
+#if !defined(ANYDEVICE_AMD) && !defined(ANYDEVICE_HOST) && !defined(__CUDACC_RTC__)
+#include_next <device_atomic_functions.h>
+#endif

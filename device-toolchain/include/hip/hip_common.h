@@ -1,0 +1,4 @@
+// Kernels have their part of this header from <hip/hip_runtime.h>, which is always included.
+#if defined(__HIP__) && !defined(__HIPCC_RTC__) && __has_include_next(<hip/hip_common.h>)
+#include_next <hip/hip_common.h>
+#endif
