@@ -17,6 +17,13 @@ template <class A, class B>
 using Mixed =
     std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>, decltype(A() + B())>;
 
+// `double`, for numbers that are not all doubles and whose sum is no float.
+template <class... T>
+using Widened =
+    std::enable_if_t<(std::is_arithmetic_v<T> && ...) && !(std::is_same_v<T, double> && ...) &&
+                         !std::is_same_v<decltype((T() + ...)), float>,
+                     double>;
+
 } // namespace anydevice::numbers
 
 // The empty pack ranks these below a program's own templates.
@@ -31,18 +38,40 @@ ANYDEVICE_MIXED(min)
 ANYDEVICE_MIXED(max)
 #undef ANYDEVICE_MIXED
 
-template <class T, class... None, class = std::enable_if_t<std::is_integral_v<T>>>
-__device__ double rsqrt(T x, None...) {
-    return rsqrt(double(x));
-}
+// As in C++, integers count as doubles, and so does a float beside a double. nvcc has this from the
+// standard library for C's functions. A lone pack ranks these below every other template.
+#define ANYDEVICE_WIDENED(name)                                                                    \
+    template <class... T>                                                                          \
+    __device__ anydevice::numbers::Widened<T...> name(T... arguments) {                            \
+        return name(double(arguments)...);                                                         \
+    }
+ANYDEVICE_WIDENED(rsqrt)
+#ifdef __CUDACC_RTC__
+// clang-format off
+ANYDEVICE_WIDENED(sqrt) ANYDEVICE_WIDENED(cbrt) ANYDEVICE_WIDENED(exp)
+ANYDEVICE_WIDENED(exp2) ANYDEVICE_WIDENED(expm1) ANYDEVICE_WIDENED(log)
+ANYDEVICE_WIDENED(log2) ANYDEVICE_WIDENED(log10) ANYDEVICE_WIDENED(log1p)
+ANYDEVICE_WIDENED(erf) ANYDEVICE_WIDENED(erfc) ANYDEVICE_WIDENED(lgamma)
+ANYDEVICE_WIDENED(tgamma) ANYDEVICE_WIDENED(sin) ANYDEVICE_WIDENED(cos)
+ANYDEVICE_WIDENED(tan) ANYDEVICE_WIDENED(asin) ANYDEVICE_WIDENED(acos)
+ANYDEVICE_WIDENED(atan) ANYDEVICE_WIDENED(sinh) ANYDEVICE_WIDENED(cosh)
+ANYDEVICE_WIDENED(tanh) ANYDEVICE_WIDENED(asinh) ANYDEVICE_WIDENED(acosh)
+ANYDEVICE_WIDENED(atanh) ANYDEVICE_WIDENED(fabs) ANYDEVICE_WIDENED(floor)
+ANYDEVICE_WIDENED(ceil) ANYDEVICE_WIDENED(round) ANYDEVICE_WIDENED(trunc)
+ANYDEVICE_WIDENED(rint) ANYDEVICE_WIDENED(pow) ANYDEVICE_WIDENED(atan2)
+ANYDEVICE_WIDENED(hypot) ANYDEVICE_WIDENED(fmod) ANYDEVICE_WIDENED(fmin)
+ANYDEVICE_WIDENED(fmax) ANYDEVICE_WIDENED(copysign) ANYDEVICE_WIDENED(fma)
+// clang-format on
+#endif
+#undef ANYDEVICE_WIDENED
 
-namespace anydevice_language {
+                                                            namespace anydevice_language {
 
-template <class = void>
-__device__ long long wall_clock64() {
-    long long nanoseconds;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
-    return nanoseconds;
-}
+    template <class = void>
+    __device__ long long wall_clock64() {
+        long long nanoseconds;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+        return nanoseconds;
+    }
 
 } // namespace anydevice_language
