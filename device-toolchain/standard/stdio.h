@@ -1,1 +1,1 @@
-// <hip/hip_runtime.h> has what kernels need of this header.
+#include <anydevice/std/c_library.h>

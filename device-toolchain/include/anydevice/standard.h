@@ -1,5 +1,24 @@
-// What kernels take from the standard library, for run-time compilers, which have none.
+// What kernels take from the standard library without an include, for run-time compilers, which
+// have no such library. Every kernel pays for this file, so the rest is in the folder `standard`.
 #pragma once
+
+// The compiler itself looks for some templates in the true `std`.
+namespace std {
+#ifdef __HIPCC_RTC__
+template <class T>
+class initializer_list {
+    const T* first = nullptr;
+    size_t length = 0;
+
+  public:
+    using value_type = T;
+    constexpr size_t size() const { return length; }
+    constexpr const T* begin() const { return first; }
+    constexpr const T* end() const { return first + length; }
+};
+#endif
+} // namespace std
+namespace __true_std = std;
 
 // hiprtc declares some of these names itself, differently from one release to the next.
 #define std anydevice_std
@@ -24,6 +43,15 @@ using ptrdiff_t = long;
 #define INT_MIN (-INT_MAX - 1)
 #define UINT_MAX 4294967295u
 #endif
+#define SCHAR_MAX 127
+#define SCHAR_MIN (-128)
+#define UCHAR_MAX 255
+#define SHRT_MAX 32767
+#define SHRT_MIN (-32768)
+#define USHRT_MAX 65535
+#define LONG_MAX INT64_MAX
+#define LONG_MIN INT64_MIN
+#define ULONG_MAX UINT64_MAX
 #define LLONG_MAX 9223372036854775807ll
 #define LLONG_MIN (-LLONG_MAX - 1)
 #define ULLONG_MAX 18446744073709551615ull
@@ -59,7 +87,9 @@ using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::ta
 template <class T, T Value>
 struct integral_constant {
     using value_type = T;
+    using type = integral_constant;
     static constexpr T value = Value;
+    constexpr T operator()() const { return Value; }
     constexpr operator T() const { return Value; }
 };
 template <bool Value>
@@ -98,13 +128,13 @@ template <class T, class... List> constexpr bool __is_among = (is_same_v<remove_
 #define ANYDEVICE_TRAIT(name, ...) \
     template <class T> struct name : bool_constant<(__VA_ARGS__)> {}; \
     template <class T> constexpr bool name##_v = name<T>::value;
-ANYDEVICE_TRAIT(is_floating_point, __is_among<T, float, double>)
-ANYDEVICE_TRAIT(is_unsigned, __is_among<T, bool, uint8_t, uint16_t, unsigned, unsigned long, unsigned long long>
+ANYDEVICE_TRAIT(is_floating_point, __is_among<T, float, double, long double>)
+ANYDEVICE_TRAIT(is_unsigned, __is_among<T, bool, char16_t, char32_t, uint8_t, uint16_t, unsigned, unsigned long, unsigned long long>
                              || (__is_among<T, char> && char(-1) > 0))
-ANYDEVICE_TRAIT(is_integral, is_unsigned_v<T> || __is_among<T, char, int8_t, short, int, long, long long>)
+ANYDEVICE_TRAIT(is_integral, is_unsigned_v<T> || __is_among<T, char, wchar_t, int8_t, short, int, long, long long>)
 ANYDEVICE_TRAIT(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
 ANYDEVICE_TRAIT(is_signed, is_arithmetic_v<T> && !is_unsigned_v<T>)
-ANYDEVICE_TRAIT(is_const, is_same_v<T, const T>)
+ANYDEVICE_TRAIT(is_const, !is_same_v<T, remove_const_t<T>>)
 ANYDEVICE_TRAIT(is_pointer, !is_same_v<remove_cv_t<T>, remove_pointer_t<remove_cv_t<T>>>)
 #undef ANYDEVICE_TRAIT
 // clang-format on
@@ -115,7 +145,18 @@ struct numeric_limits {
     static constexpr bool is_signed = is_signed_v<T>;
     static constexpr bool has_infinity = !is_integer;
     static constexpr bool has_quiet_NaN = !is_integer;
-    static constexpr int digits = is_integer ? 8 * sizeof(T) - is_signed : sizeof(T) == 4 ? 24 : 53;
+    static constexpr int digits = is_same_v<T, bool> ? 1
+                                  : is_integer       ? 8 * sizeof(T) - is_signed
+                                  : sizeof(T) == 4   ? 24
+                                                     : 53;
+    static constexpr bool is_specialized = is_arithmetic_v<T>, is_bounded = is_specialized;
+    static constexpr bool is_exact = is_integer, is_iec559 = is_floating_point_v<T>;
+    static constexpr int radix = 2, digits10 = (digits - !is_integer) * 301 / 1000;
+    static constexpr int max_digits10 = is_integer ? 0 : digits * 301 / 1000 + 2;
+    static constexpr int max_exponent = is_integer ? 0 : sizeof(T) == 4 ? 128 : 1024;
+    static constexpr int min_exponent = is_integer ? 0 : 3 - max_exponent;
+    static constexpr int max_exponent10 = max_exponent * 301 / 1000;
+    static constexpr int min_exponent10 = min_exponent * 301 / 1000;
 
     static constexpr T max() {
         if constexpr (is_integer)
@@ -126,6 +167,7 @@ struct numeric_limits {
     static constexpr T lowest() { return is_signed ? T(-max() - is_integer) : T(0); }
     static constexpr T min() { return is_integer ? lowest() : real(FLT_MIN, DBL_MIN); }
     static constexpr T epsilon() { return real(FLT_EPSILON, DBL_EPSILON); }
+    static constexpr T round_error() { return real(0.5f, 0.5); }
     static constexpr T denorm_min() { return real(0x1p-149f, 0x1p-1074); }
     static constexpr T infinity() { return real(INFINITY, INFINITY); }
     static constexpr T quiet_NaN() { return real(NAN, NAN); }
@@ -140,5 +182,29 @@ struct numeric_limits {
             return twice;
     }
 };
+
+// A program's own `std::max` hides the one of this namespace, and so does not collide with it.
+namespace __defaults {
+
+using __true_std::initializer_list;
+using nullptr_t = decltype(nullptr);
+
+// clang-format off
+template <class T> constexpr remove_reference_t<T>&& move(T&& x) noexcept { return static_cast<remove_reference_t<T>&&>(x); }
+template <class T> constexpr T&& forward(remove_reference_t<T>& x) noexcept { return static_cast<T&&>(x); }
+template <class T> constexpr T&& forward(remove_reference_t<T>&& x) noexcept { return static_cast<T&&>(x); }
+template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
+template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
+// clang-format on
+
+template <class T>
+constexpr void swap(T& a, T& b) {
+    T held = static_cast<T&&>(a);
+    a = static_cast<T&&>(b);
+    b = static_cast<T&&>(held);
+}
+
+} // namespace __defaults
+using namespace __defaults;
 
 } // namespace std

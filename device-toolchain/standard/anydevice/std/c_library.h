@@ -1,0 +1,18 @@
+// What kernels take from <cstddef>, <cstdio>, <cstdlib> and <cstring>.
+#pragma once
+
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX 2147483647
+#if !defined(offsetof) && defined(__clang__)
+#define offsetof(type, member) __builtin_offsetof(type, member)
+#elif !defined(offsetof)
+#define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
+#endif
+
+namespace std {
+
+using ::labs, ::llabs, ::memcpy, ::memset, ::printf;
+enum class byte : unsigned char {};
+
+} // namespace std

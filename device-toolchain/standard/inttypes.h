@@ -1,0 +1,1 @@
+#include <anydevice/std/limits.h>

@@ -1,0 +1,1 @@
+#include <anydevice/std/c_library.h>
