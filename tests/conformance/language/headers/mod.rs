@@ -1,1 +1,44 @@
 //! The standard headers, and the half, bfloat16 and complex types.
+
+mod complex;
+mod narrow;
+
+use crate::common::*;
+use anydevice::Module;
+use std::sync::LazyLock;
+
+const SOURCE: &str = include_str!("library.hip");
+
+static LIBRARY: LazyLock<Module> =
+    LazyLock::new(|| try_load(&program("library.hip", SOURCE)).unwrap());
+
+static NARROW: LazyLock<Module> = LazyLock::new(|| {
+    let names = ["half_table", "half_lanes", "bfloat16_table", "bfloat16_lanes"];
+    let program = Program::new("narrow.hip", include_str!("narrow.hip")).reproducible();
+    let names = names.into_iter().chain(["c_complex", "older_bfloat16"]);
+    try_load(&names.fold(program, Program::kernel)).unwrap()
+});
+
+#[test]
+#[serial]
+fn every_listed_standard_header_can_be_included() -> Test {
+    assert_eq!(answer(&Program::new("includes.hip", include_str!("includes.hip")), 1)?, 7.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn the_standard_library_works_in_device_code() -> Test {
+    let ([stream], kernel) = (streams(), LIBRARY.kernel::<(Out<u32>, i32)>("check")?);
+    let count = SOURCE.matches("    CHECK(").count();
+    let mut lines = stream.upload(&vec![0; count])?;
+    // SAFETY: the kernel writes one value for each check.
+    unsafe { stream.launch(&kernel, Launch::new([1], [1]), (&mut lines, 1)) }?;
+    let failed = stream.download(&lines)?.into_iter().filter(|&line| line != 1);
+    let text = |line: u32| match line {
+        0 => "a check that did not run",
+        _ => SOURCE.lines().nth(line as usize - 1).unwrap(),
+    };
+    assert_eq!(failed.map(text).collect::<Vec<_>>(), [""; 0]);
+    Ok(())
+}
