@@ -28,8 +28,8 @@ template <class I> using __it = I;
 
 #define ANYDEVICE_FUNCTOR(name, op) \
     struct name { template <class A, class B> constexpr auto operator()(const A& a, const B& b) const { return a op b; } };
-ANYDEVICE_FUNCTOR(__less_than, <)
-ANYDEVICE_FUNCTOR(__equal_to, ==)
+ANYDEVICE_FUNCTOR(__is_less_than, <)
+ANYDEVICE_FUNCTOR(__is_equal_to, ==)
 ANYDEVICE_FUNCTOR(__sum_of, +)
 ANYDEVICE_FUNCTOR(__product_of, *)
 #undef ANYDEVICE_FUNCTOR
@@ -91,7 +91,7 @@ ANYDEVICE_ALGORITHM F for_each(__it<I> first, __it<I> last, F f) {
     return f;
 }
 
-template <class I, class Other, class Equal = __equal_to>
+template <class I, class Other, class Equal = __is_equal_to>
 ANYDEVICE_ALGORITHM bool equal(__it<I> first, __it<I> last, Other other, Equal same = {}) {
     for (; first != last; ++first, ++other)
         if (!same(*first, *other))
@@ -104,7 +104,7 @@ ANYDEVICE_ALGORITHM bool equal(__it<I> first, __it<I> last, Other other, Other o
     return last - first == other_last - other && std::equal(first, last, other);
 }
 
-template <class I, class Other, class Less = __less_than>
+template <class I, class Other, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM bool lexicographical_compare(__it<I> first, __it<I> last, Other other,
                                                  Other other_last, Less less = {}) {
     for (; other != other_last; ++first, ++other) {
@@ -198,7 +198,7 @@ ANYDEVICE_ALGORITHM __it<I> remove(__it<I> first, __it<I> last, const T& value) 
     return std::remove_if(first, last, [&](const auto& x) { return x == value; });
 }
 
-template <class I, class Equal = __equal_to>
+template <class I, class Equal = __is_equal_to>
 ANYDEVICE_ALGORITHM __it<I> unique(__it<I> first, __it<I> last, Equal same = {}) {
     if (first == last)
         return last;
@@ -248,26 +248,26 @@ ANYDEVICE_ALGORITHM __it<I> partition_point(__it<I> first, __it<I> last, Test te
     return first;
 }
 
-template <class I, class T, class Less = __less_than>
+template <class I, class T, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM __it<I> lower_bound(__it<I> first, __it<I> last, const T& value,
                                         Less less = {}) {
     return std::partition_point(first, last, [&](const auto& x) { return less(x, value); });
 }
 
-template <class I, class T, class Less = __less_than>
+template <class I, class T, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM __it<I> upper_bound(__it<I> first, __it<I> last, const T& value,
                                         Less less = {}) {
     return std::partition_point(first, last, [&](const auto& x) { return !less(value, x); });
 }
 
-template <class I, class T, class Less = __less_than>
+template <class I, class T, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM bool binary_search(__it<I> first, __it<I> last, const T& value,
                                        Less less = {}) {
     first = std::lower_bound(first, last, value, less);
     return first != last && !less(value, *first);
 }
 
-template <class I, class Less = __less_than>
+template <class I, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM bool is_sorted(__it<I> first, __it<I> last, Less less = {}) {
     for (__it<I> before = first; first != last && ++first != last; before = first)
         if (less(*first, *before))
@@ -287,7 +287,7 @@ ANYDEVICE_ALGORITHM void __sift_down(__it<I> heap, ptrdiff_t parent, ptrdiff_t s
 }
 
 // Heapsort needs no recursion, for which a GPU's thread has little stack.
-template <class I, class Less = __less_than>
+template <class I, class Less = __is_less_than>
 ANYDEVICE_ALGORITHM void sort(__it<I> first, __it<I> last, Less less = {}) {
     ptrdiff_t size = last - first;
     for (ptrdiff_t parent = size / 2; parent-- > 0;)

@@ -6,6 +6,8 @@
 // clang-format off
 namespace std {
 
+__device__ inline void __beyond_array() { __trap(); }
+
 template <class T, size_t N>
 struct array {
     using value_type = T;
@@ -30,6 +32,7 @@ struct array {
 #define ANYDEVICE_ACCESSORS(Const) \
     constexpr Const T* data() Const noexcept { return __values; } \
     constexpr Const T& operator[](size_t i) Const { return data()[i]; } \
+    constexpr Const T& at(size_t i) Const { return i < N ? void() : std::__beyond_array(), data()[i]; } \
     constexpr Const T& front() Const { return data()[0]; } \
     constexpr Const T& back() Const { return data()[N - 1]; } \
     constexpr Const T* begin() Const noexcept { return data(); } \

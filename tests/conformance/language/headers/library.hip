@@ -91,6 +91,7 @@ using Six = std::array<int, 6>;
 __device__ void containers(Checks& checks, int one) {
     Six a{}, b = {one, 2, 3, 4, 5, 6};
     CHECK(a[5] == 0 && b.front() == 1 && b.back() == 6 && *b.rbegin() == 6 && b.size() == 6);
+    CHECK(b.at(one) == 2 && b.rend() - b.rbegin() == 6);
     a.fill(7);
     a.swap(b);
     CHECK(a != b && a < b && b == Six{7, 7, 7, 7, 7, 7} && std::get<2>(a) == 3);
