@@ -15,6 +15,7 @@ pub enum Reason {
     Shuffle,
     Ballot,
     Fault,
+    ActiveMask,
 }
 
 #[repr(C)]
@@ -26,6 +27,8 @@ pub struct Wait {
     pub source: u32,
     pub mask: u64,
     pub value: u64,
+    pub site: usize,
+    pub callers: usize,
 }
 
 #[repr(C)]

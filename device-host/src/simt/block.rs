@@ -3,12 +3,21 @@
 //! As on a GPU, a thread that has returned counts as arrived everywhere.
 
 use super::abi::{Reason, Run, RunThreads, Wait};
+use super::places::{Places, return_addresses};
 use super::stack::ThreadStack;
+use super::warp::{Next, Passed, lanes, next_group, regroup, stuck};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::ffi::{CStr, c_void};
-use std::iter;
 
-type Thread = Coroutine<u64, Wait, (), ThreadStack>;
+type Thread = Coroutine<Resume, Wait, (), ThreadStack>;
+
+/// Why the scheduler resumes a thread.
+enum Resume {
+    /// Its wait is over, with this result.
+    Answer(u64),
+    /// It is to store its return addresses here, and go on waiting.
+    Trace(*mut Vec<usize>),
+}
 
 /// What a kernel calls to wait.
 ///
@@ -16,16 +25,14 @@ type Thread = Coroutine<u64, Wait, (), ThreadStack>;
 /// `coroutine` is the running coroutine's yielder, and `wait` is valid.
 pub unsafe extern "C" fn suspend(coroutine: *const c_void, wait: *const Wait) -> u64 {
     // SAFETY: the caller vouches for both.
-    unsafe { (*coroutine.cast::<Yielder<u64, Wait>>()).suspend(*wait) }
-}
-
-/// The positions of the bits that are set.
-fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
-    iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lane
-    })
+    let (yielder, wait) = unsafe { (&*coroutine.cast::<Yielder<Resume, Wait>>(), &*wait) };
+    loop {
+        match yielder.suspend(*wait) {
+            Resume::Answer(answer) => return answer,
+            // SAFETY: the scheduler lends the vector until this thread suspends again.
+            Resume::Trace(addresses) => unsafe { *addresses = return_addresses() },
+        }
+    }
 }
 
 /// One core's means to run blocks.
@@ -36,6 +43,8 @@ pub struct Scheduler {
     threads: Vec<Option<Thread>>,
     waits: Vec<Wait>,
     waiting: usize,
+    /// One for each warp.
+    passed: Vec<Passed>,
 }
 
 // SAFETY: only coroutines are tied to a thread, and `run` leaves none behind.
@@ -51,6 +60,7 @@ impl Scheduler {
         kernel: RunThreads,
         order: Run,
         warp_size: usize,
+        places: &Places,
     ) -> Result<(), String> {
         let count = order.block.iter().product::<u32>() as usize;
         if self.threads.len() < count {
@@ -59,7 +69,7 @@ impl Scheduler {
         }
         // SAFETY: the caller vouches for the launch.
         let outcome = unsafe { self.start(kernel, order, count) }
-            .and_then(|()| self.finish(count, warp_size));
+            .and_then(|()| self.finish(count, warp_size, places));
         if outcome.is_err() {
             for mut thread in self.threads.iter_mut().filter_map(Option::take) {
                 // SAFETY: the stack holds only a kernel's frames, which own nothing.
@@ -82,7 +92,7 @@ impl Scheduler {
                 // SAFETY: `run`'s caller vouches for the launch.
                 unsafe { kernel(&Run { first, coroutine, ..order }) }
             });
-            let CoroutineResult::Yield(wait) = thread.resume(0) else {
+            let CoroutineResult::Yield(wait) = thread.resume(Resume::Answer(0)) else {
                 self.spare_stacks.push(thread.into_stack());
                 break;
             };
@@ -107,7 +117,7 @@ impl Scheduler {
 
     #[inline]
     fn resume(&mut self, rank: usize, answer: u64) -> Result<(), String> {
-        match self.threads[rank].as_mut().map(|thread| thread.resume(answer)) {
+        match self.threads[rank].as_mut().map(|thread| thread.resume(Resume::Answer(answer))) {
             Some(CoroutineResult::Yield(wait)) => return self.note(wait),
             Some(CoroutineResult::Return(())) => {
                 self.spare_stacks.extend(self.threads[rank].take().map(Thread::into_stack));
@@ -118,15 +128,20 @@ impl Scheduler {
         Ok(())
     }
 
-    fn finish(&mut self, count: usize, warp_size: usize) -> Result<(), String> {
+    fn finish(&mut self, count: usize, warp_size: usize, places: &Places) -> Result<(), String> {
+        if self.waiting == 0 {
+            return Ok(());
+        }
+        self.passed.resize_with(count.div_ceil(warp_size), Passed::default);
+        self.passed.iter_mut().for_each(Passed::clear);
         let mut barrier_answer = None;
         while self.waiting > 0 {
-            for first in (0..count).step_by(warp_size) {
+            for (warp, first) in (0..count).step_by(warp_size).enumerate() {
                 let width = warp_size.min(count - first);
                 if let Some(answer) = barrier_answer {
                     (first..first + width).try_for_each(|rank| self.resume(rank, answer))?;
                 }
-                while self.exchange(first, width)? {}
+                while self.exchange(warp, first, width, places)? {}
             }
             barrier_answer = Some(self.count_at_barrier(count)?);
         }
@@ -145,11 +160,30 @@ impl Scheduler {
     }
 
     /// Answers one shuffle or vote of the warp that starts at rank `first`, if it has any.
-    fn exchange(&mut self, first: usize, width: usize) -> Result<bool, String> {
+    fn exchange(
+        &mut self,
+        warp: usize,
+        first: usize,
+        width: usize,
+        places: &Places,
+    ) -> Result<bool, String> {
         let waits = &self.waits[first..first + width];
         let live = (0..width)
             .fold(0, |mask, lane| mask | u64::from(self.threads[first + lane].is_some()) << lane);
-        let Some(group) = next_group(waits, live)? else { return Ok(false) };
+        let group = match next_group(waits, live)? {
+            Next::Nothing => return Ok(false),
+            Next::Group(group) => group,
+            Next::Diverged(among) => regroup(waits, among, &self.passed[warp], places, |lane| {
+                let mut addresses = Vec::new();
+                if let Some(thread) = &mut self.threads[first + lane] {
+                    thread.resume(Resume::Trace(&raw mut addresses));
+                }
+                addresses
+            }),
+        };
+        if group == live {
+            self.passed[warp].note(&waits[group.trailing_zeros() as usize]);
+        }
         let votes = lanes(group).fold(0, |votes, lane| votes | (waits[lane].value & 1) << lane);
         let mut answers = [votes; 64];
         for lane in lanes(group).filter(|&lane| waits[lane].reason == Reason::Shuffle) {
@@ -160,45 +194,4 @@ impl Scheduler {
         lanes(group).try_for_each(|lane| self.resume(first + lane, answers[lane]))?;
         Ok(true)
     }
-}
-
-/// The lanes to answer next: those of a mask that is complete, or else those without a mask on the
-/// earliest line, since lanes on later lines have gone ahead and wait for them.
-fn next_group(waits: &[Wait], live: u64) -> Result<Option<u64>, String> {
-    let select = |among, wanted: &dyn Fn(&Wait) -> bool| {
-        lanes(among).fold(0u64, |mask, lane| mask | u64::from(wanted(&waits[lane])) << lane)
-    };
-    let mut pending = select(live, &|wait| wait.reason != Reason::Barrier);
-    let (mut earliest, mut incomplete) = (None::<(u32, u64)>, None);
-    while let Some(lane) = lanes(pending).next() {
-        let own = &waits[lane];
-        let group = select(pending, &|wait| {
-            (wait.reason, wait.mask) == (own.reason, own.mask)
-                && (own.mask != 0 || wait.line == own.line)
-        });
-        pending &= !group;
-        if own.mask == 0 {
-            earliest = earliest.filter(|&(line, _)| line <= own.line).or(Some((own.line, group)));
-        } else if let Some(outside) = lanes(group & !own.mask).next() {
-            let Wait { thread, line, mask, .. } = waits[outside];
-            return Err(format!("thread {thread} is not in its own mask {mask:#x} at line {line}"));
-        } else if let Some(absent) = lanes(own.mask & live & !group).next() {
-            incomplete = Some((own, &waits[absent]));
-        } else {
-            return Ok(Some(group));
-        }
-    }
-    match (earliest, incomplete) {
-        (None, Some((one, other))) => Err(stuck(one, other)),
-        _ => Ok(earliest.map(|(_, group)| group)),
-    }
-}
-
-#[cold]
-fn stuck(one: &Wait, other: &Wait) -> String {
-    let place = |wait: &Wait| {
-        let what = if wait.reason == Reason::Barrier { "barrier" } else { "shuffle or vote" };
-        format!("thread {} waits at the {what} on line {}", wait.thread, wait.line)
-    };
-    format!("it can never finish: {}, and {}", place(one), place(other))
 }

@@ -2,6 +2,7 @@
 
 use super::abi::{Entry, Run, RunThreads};
 use super::block::{Scheduler, suspend};
+use super::places::Places;
 use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
 use device_toolchain::float_environment;
@@ -45,6 +46,7 @@ pub struct Kernel {
     run_threads: RunThreads,
     slots: Vec<Slot>,
     warp_size: usize,
+    places: Places,
     /// What a block took in the last launch.
     block_nanos: AtomicU64,
 }
@@ -73,6 +75,7 @@ impl Kernel {
             run_threads: entry.run_threads,
             slots: Slot::lay_out(layouts),
             warp_size: warp_size as usize,
+            places: Places::new(entry.run_threads as usize),
             block_nanos: HELPER_NANOS.into(),
         }
     }
@@ -125,7 +128,8 @@ impl Kernel {
                     [rank % width, rank / width % height, rank / width / height].map(|i| i as u32);
                 let order = Run { grid, block, index, first: 0, arguments, coroutine, suspend };
                 // SAFETY: `run`'s caller vouches for the launch.
-                let outcome = unsafe { scheduler.run(self.run_threads, order, self.warp_size) };
+                let outcome =
+                    unsafe { scheduler.run(self.run_threads, order, self.warp_size, &self.places) };
                 if let Err(cause) = outcome {
                     let _ = progress
                         .fault

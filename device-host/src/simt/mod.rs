@@ -8,7 +8,9 @@ mod abi;
 mod block;
 mod grid;
 mod module;
+mod places;
 mod stack;
+mod warp;
 
 pub use grid::{Kernel, cores};
 pub use module::Module;

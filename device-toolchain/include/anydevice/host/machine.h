@@ -21,7 +21,7 @@ inline thread_local dim3 blockDim, gridDim;
 
 namespace anydevice::host {
 
-enum class Reason : unsigned { barrier, shuffle, ballot, fault };
+enum class Reason : unsigned { barrier, shuffle, ballot, fault, active_mask };
 
 // Why a thread hands control to the scheduler.
 struct Wait {
@@ -34,6 +34,10 @@ struct Wait {
     uint64_t mask;
     // A predicate, a shuffled value, or the address of a fault's message.
     uint64_t value;
+    // The address that `wait` returns to.
+    const void* site;
+    // A digest of the calls that led there. Threads that agree in both wait at the same place.
+    uintptr_t callers;
 };
 
 // An order to run the threads of a block, from `first` on, until one of them has to wait.
@@ -53,12 +57,28 @@ inline unsigned thread_rank() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 
-// Lets other threads run, until the scheduler has this one's answer.
-__noinline__ inline uint64_t wait(Reason reason, unsigned line, uint64_t value, uint64_t mask = 0,
-                                  unsigned source = 0) {
+// Lets other threads run, until the scheduler has this one's answer. `caller` is the return address
+// of the function that waits.
+#if defined(__clang__)
+// A call that stands for two places in the source would have the line number of neither.
+__attribute__((nomerge))
+#endif
+__noinline__ inline uint64_t
+wait(Reason reason, unsigned line, uint64_t value, uint64_t mask = 0, unsigned source = 0,
+     const void* caller = nullptr) {
     const Run* const own_run = run;
     const uint3 own_index = threadIdx;
-    const Wait request{reason, thread_rank(), line, source, mask, value};
+    Wait request{reason, thread_rank(), line, source, mask, value, __builtin_return_address(0), 0};
+    const uintptr_t stack_depth = uintptr_t(own_run) - uintptr_t(&request);
+    request.callers = uintptr_t(caller) ^ stack_depth << 44;
+#if !defined(__OPTIMIZE__)
+    // No helper is inlined, but each frame holds its caller's frame and its return address.
+    auto frame = static_cast<const uintptr_t*>(__builtin_frame_address(0));
+    while (frame[0] > uintptr_t(frame) && frame[0] + 16 <= uintptr_t(own_run)) {
+        request.callers = request.callers * 1000003 + frame[1];
+        frame = reinterpret_cast<const uintptr_t*>(frame[0]);
+    }
+#endif
     const uint64_t answer = own_run->suspend(own_run->coroutine, &request);
     // Other threads have written shared memory, even where its address never left the kernel.
     asm volatile("" ::: "memory");
