@@ -39,8 +39,6 @@
 #include <anydevice/host/entry.h>
 #endif
 
-#define warpSize ANYDEVICE_WARP_SIZE
-
 namespace anydevice::internal {
 
 // The GPU may start a built-in kernel while its predecessor in the stream still runs. So each of
