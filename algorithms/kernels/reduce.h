@@ -4,9 +4,10 @@
 // block folds those. A grid of one block finishes by itself.
 //
 // An operation has a `State`, an `identity()`, `add(state, x, y, index)`, which a thread calls
-// with rising indices, and `combine(a, b)`.
+// with rising indices, and a static `combine(a, b)`.
 #pragma once
 #include "piece.h"
+#include <anydevice/reduce.h>
 
 // Calls visit(x[i], y[i], i) for this thread's elements, in rising order.
 //
@@ -59,40 +60,19 @@ __device__ __forceinline__ void for_own_elements(const Element* x, const Element
     }
 }
 
-template <class State>
-__device__ __forceinline__ State shuffle_down(State state, unsigned distance) {
-    if constexpr (sizeof(State) <= 4) {
-        return bit_cast<State>(
-            Unsigned<State>(__shfl_down(unsigned(bit_cast<Unsigned<State>>(state)), distance, 32)));
-    } else {
-        struct Words {
-            unsigned long long at[sizeof(State) / 8];
-        } words = bit_cast<Words>(state);
-#pragma unroll
-        for (unsigned long long& word : words.at)
-            word = __shfl_down(word, distance, 32);
-        return bit_cast<State>(words);
+// An operation's `combine`, as the function that the device library takes.
+template <class Operation>
+struct Combine {
+    using State = typename Operation::State;
+    __device__ __forceinline__ State operator()(State a, State b) const {
+        return Operation::combine(a, b);
     }
-}
+};
 
 // Gives lane 0 the state of 32 lanes. An operation whose order does not matter may overload this.
 template <class Operation, class State>
-__device__ __forceinline__ State combine_lanes(const Operation& operation, State state) {
-#pragma unroll
-    for (unsigned distance = 16; distance > 0; distance /= 2)
-        state = operation.combine(state, shuffle_down(state, distance));
-    return state;
-}
-
-// Combines states that are `Stride` apart: each half by itself, and then the two.
-template <int Count, int Stride, class Operation, class State>
-__device__ __forceinline__ State combine_halves(const Operation& operation, const State* states) {
-    if constexpr (Count == 1)
-        return *states;
-    else
-        return operation.combine(
-            combine_halves<Count / 2, Stride>(operation, states),
-            combine_halves<Count - Count / 2, Stride>(operation, states + Count / 2 * Stride));
+__device__ __forceinline__ State combine_lanes(const Operation&, State state) {
+    return anydevice::warp_reduce_to_first(state, Combine<Operation>{});
 }
 
 // Reduces x and y, or, if x is null, `len` partial results. One thread of the last launch calls
@@ -118,14 +98,16 @@ __device__ __forceinline__ void reduce(const Operation& operation, const Element
             const unsigned index = i * blockDim.x + threadIdx.x;
             own[i] = index < unsigned(len) ? partials[index] : state;
         }
-        state = combine_halves<FOLD_PARTIALS, 1>(operation, own);
+        state = anydevice::thread_reduce<FOLD_PARTIALS>(own, Combine<Operation>{});
     }
+    // This is the order of `block_reduce`, without the barrier that gives all threads the result.
     if (blockDim.x > 32) {
         states[threadIdx.x] = state;
         __syncthreads();
         if (threadIdx.x >= 32)
             return;
-        state = combine_halves<REDUCE_THREADS / 32, 32>(operation, states + threadIdx.x);
+        state = anydevice::thread_reduce<REDUCE_THREADS / 32, 32>(states + threadIdx.x,
+                                                                  Combine<Operation>{});
     }
     state = combine_lanes(operation, state);
     if (threadIdx.x != 0)
