@@ -1,4 +1,4 @@
-// What docs/kernels.md lists of the standard library.
+// What kernels could take from the standard library in the first release.
 #include <cmath>
 #include <cstddef>
 #include <cstdint>

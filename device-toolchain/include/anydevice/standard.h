@@ -189,6 +189,9 @@ namespace __defaults {
 using __true_std::initializer_list;
 using nullptr_t = decltype(nullptr);
 
+using ::asinh, ::acosh, ::atanh, ::lgamma, ::tgamma, ::logb, ::ilogb, ::scalbn, ::modf, ::fdim;
+using ::nearbyint, ::lround, ::llround, ::lrint, ::llrint, ::remainder, ::remquo, ::nextafter;
+
 // clang-format off
 template <class T> constexpr remove_reference_t<T>&& move(T&& x) noexcept { return static_cast<remove_reference_t<T>&&>(x); }
 template <class T> constexpr T&& forward(remove_reference_t<T>& x) noexcept { return static_cast<T&&>(x); }

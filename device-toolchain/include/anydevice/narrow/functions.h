@@ -38,33 +38,33 @@ ANYDEVICE_MODE(rn) ANYDEVICE_MODE(rz) ANYDEVICE_MODE(rd) ANYDEVICE_MODE(ru)
 #undef ANYDEVICE_INTEGER
 
 // Pairs and their halves.
-ANYDEVICE_F _Two ANYDEVICE_NAME(make_, 2)(_One low, _One high) { return _Two(low, high); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__halves2, 2)(_One low, _One high) { return _Two(low, high); }
-ANYDEVICE_F _Two ANYDEVICE_TWICE(_One x) { return _Two(x, x); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__floats2, 2_rn)(float low, float high) { return _Two(ANYDEVICE_ROUND(low), ANYDEVICE_ROUND(high)); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__float2, 2_rn)(float x) { return _Two(ANYDEVICE_ROUND(x), ANYDEVICE_ROUND(x)); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__float22, 2_rn)(float2 v) { return _Two(ANYDEVICE_ROUND(float(v.x)), ANYDEVICE_ROUND(float(v.y))); }
+ANYDEVICE_F _Two ANYDEVICE_NAME(make_, 2)(_One low, _One high) { return _Two{low, high}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__halves2, 2)(_One low, _One high) { return _Two{low, high}; }
+ANYDEVICE_F _Two ANYDEVICE_TWICE(_One x) { return _Two{x, x}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__floats2, 2_rn)(float low, float high) { return _Two{ANYDEVICE_ROUND(low), ANYDEVICE_ROUND(high)}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__float2, 2_rn)(float x) { return _Two{ANYDEVICE_ROUND(x), ANYDEVICE_ROUND(x)}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__float22, 2_rn)(float2 v) { return _Two{ANYDEVICE_ROUND(float(v.x)), ANYDEVICE_ROUND(float(v.y))}; }
 ANYDEVICE_F float2 ANYDEVICE_NAME(__, 22float2)(_Two v) { return make_float2(ANYDEVICE_WIDE(v.x), ANYDEVICE_WIDE(v.y)); }
 ANYDEVICE_F float __low2float(_Two v) { return ANYDEVICE_WIDE(v.x); }
 ANYDEVICE_F float __high2float(_Two v) { return ANYDEVICE_WIDE(v.y); }
 ANYDEVICE_F _One ANYDEVICE_NAME(__low2, )(_Two v) { return v.x; }
 ANYDEVICE_F _One ANYDEVICE_NAME(__high2, )(_Two v) { return v.y; }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__low2, 2)(_Two v) { return _Two(v.x, v.x); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__high2, 2)(_Two v) { return _Two(v.y, v.y); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__lows2, 2)(_Two a, _Two b) { return _Two(a.x, b.x); }
-ANYDEVICE_F _Two ANYDEVICE_NAME(__highs2, 2)(_Two a, _Two b) { return _Two(a.y, b.y); }
-ANYDEVICE_F _Two __lowhigh2highlow(_Two v) { return _Two(v.y, v.x); }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__low2, 2)(_Two v) { return _Two{v.x, v.x}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__high2, 2)(_Two v) { return _Two{v.y, v.y}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__lows2, 2)(_Two a, _Two b) { return _Two{a.x, b.x}; }
+ANYDEVICE_F _Two ANYDEVICE_NAME(__highs2, 2)(_Two a, _Two b) { return _Two{a.y, b.y}; }
+ANYDEVICE_F _Two __lowhigh2highlow(_Two v) { return _Two{v.y, v.x}; }
 
 // Each of these defines a function of single values, and the one that applies it to both halves.
 #define ANYDEVICE_UNARY(one, two, ...) \
     ANYDEVICE_D _One one(_One a) { return __VA_ARGS__; } \
-    ANYDEVICE_D _Two two(_Two a) { return _Two(one(a.x), one(a.y)); }
+    ANYDEVICE_D _Two two(_Two a) { return _Two{one(a.x), one(a.y)}; }
 #define ANYDEVICE_BINARY(one, two, ...) \
     ANYDEVICE_D _One one(_One a, _One b) { return __VA_ARGS__; } \
-    ANYDEVICE_D _Two two(_Two a, _Two b) { return _Two(one(a.x, b.x), one(a.y, b.y)); }
+    ANYDEVICE_D _Two two(_Two a, _Two b) { return _Two{one(a.x, b.x), one(a.y, b.y)}; }
 #define ANYDEVICE_TERNARY(one, two, ...) \
     ANYDEVICE_D _One one(_One a, _One b, _One c) { return __VA_ARGS__; } \
-    ANYDEVICE_D _Two two(_Two a, _Two b, _Two c) { return _Two(one(a.x, b.x, c.x), one(a.y, b.y, c.y)); }
+    ANYDEVICE_D _Two two(_Two a, _Two b, _Two c) { return _Two{one(a.x, b.x, c.x), one(a.y, b.y, c.y)}; }
 
 // Arithmetic. The forms with `_sat` clamp to the range from 0 to 1, and turn NaN into 0.
 #define ANYDEVICE_APPLY(name) ANYDEVICE_MAKE(ANYDEVICE_FORMAT::name(ANYDEVICE_BITS(a), ANYDEVICE_BITS(b)))
@@ -87,12 +87,12 @@ ANYDEVICE_UNARY(__habs, __habs2, ANYDEVICE_MAKE(ANYDEVICE_BITS(a) & 0x7fff))
 // Comparisons. Those that end in `u` also hold if an operand is NaN.
 ANYDEVICE_D bool __hisnan(_One a) { return (ANYDEVICE_BITS(a) & 0x7fff) > ANYDEVICE_FORMAT::infinity; }
 ANYDEVICE_D int __hisinf(_One a) { return (ANYDEVICE_BITS(a) & 0x7fff) != ANYDEVICE_FORMAT::infinity ? 0 : ANYDEVICE_BITS(a) >> 15 ? -1 : 1; }
-ANYDEVICE_D _Two __hisnan2(_Two a) { return _Two(ANYDEVICE_ROUND(float(__hisnan(a.x))), ANYDEVICE_ROUND(float(__hisnan(a.y)))); }
-ANYDEVICE_D _Two __hisinf2(_Two a) { return _Two(ANYDEVICE_ROUND(float(__hisinf(a.x) != 0)), ANYDEVICE_ROUND(float(__hisinf(a.y) != 0))); }
+ANYDEVICE_D _Two __hisnan2(_Two a) { return _Two{ANYDEVICE_ROUND(float(__hisnan(a.x))), ANYDEVICE_ROUND(float(__hisnan(a.y)))}; }
+ANYDEVICE_D _Two __hisinf2(_Two a) { return _Two{ANYDEVICE_ROUND(float(__hisinf(a.x) != 0)), ANYDEVICE_ROUND(float(__hisinf(a.y) != 0))}; }
 #define ANYDEVICE_TEST(name, ...) \
     ANYDEVICE_D bool __h##name(_One a, _One b) { const float x = ANYDEVICE_WIDE(a), y = ANYDEVICE_WIDE(b); return __VA_ARGS__; } \
     ANYDEVICE_D bool __hb##name##2(_Two a, _Two b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
-    ANYDEVICE_D _Two __h##name##2(_Two a, _Two b) { return _Two(ANYDEVICE_ROUND(float(__h##name(a.x, b.x))), ANYDEVICE_ROUND(float(__h##name(a.y, b.y)))); } \
+    ANYDEVICE_D _Two __h##name##2(_Two a, _Two b) { return _Two{ANYDEVICE_ROUND(float(__h##name(a.x, b.x))), ANYDEVICE_ROUND(float(__h##name(a.y, b.y)))}; } \
     ANYDEVICE_D unsigned __h##name##2_mask(_Two a, _Two b) { return 0xffffu * __h##name(a.x, b.x) | 0xffff0000u * __h##name(a.y, b.y); }
 #define ANYDEVICE_COMPARE(name, ...) ANYDEVICE_TEST(name, __VA_ARGS__) ANYDEVICE_TEST(name##u, __VA_ARGS__ || x != x || y != y)
 ANYDEVICE_COMPARE(eq, x == y) ANYDEVICE_COMPARE(ne, x < y || x > y)
@@ -125,6 +125,29 @@ ANYDEVICE_MATH(sin, double, sin) ANYDEVICE_MATH(cos, double, cos) ANYDEVICE_MATH
 ANYDEVICE_MEMORY(_One, __hadd)
 ANYDEVICE_MEMORY(_Two, __hadd2)
 #undef ANYDEVICE_MEMORY
+
+// The host's shuffles take any type. NVIDIA's plain shuffles call those with `_sync`, and AMD's
+// shuffles with `_sync` call the plain ones.
+#if defined(ANYDEVICE_NVIDIA)
+#define ANYDEVICE_SHUFFLE(T, Own, name, Operand) \
+    ANYDEVICE_D T name##_sync(unsigned mask, T value, Operand operand, int width = 32) { \
+        return ANYDEVICE_CAST<T>(Own(name##_sync(mask, unsigned(ANYDEVICE_CAST<Own>(value)), operand, width))); \
+    }
+#elif defined(ANYDEVICE_AMD)
+#define ANYDEVICE_SHUFFLE(T, Own, name, Operand) \
+    ANYDEVICE_D T name(T value, Operand operand, int width = ANYDEVICE_WARP_SIZE) { \
+        return ANYDEVICE_CAST<T>(Own(name(unsigned(ANYDEVICE_CAST<Own>(value)), operand, width))); \
+    }
+#else
+#define ANYDEVICE_SHUFFLE(...)
+#endif
+#define ANYDEVICE_SHUFFLES(T, Own) \
+    ANYDEVICE_SHUFFLE(T, Own, __shfl, int) ANYDEVICE_SHUFFLE(T, Own, __shfl_xor, int) \
+    ANYDEVICE_SHUFFLE(T, Own, __shfl_up, unsigned) ANYDEVICE_SHUFFLE(T, Own, __shfl_down, unsigned)
+ANYDEVICE_SHUFFLES(_One, uint16_t)
+ANYDEVICE_SHUFFLES(_Two, unsigned)
+#undef ANYDEVICE_SHUFFLES
+#undef ANYDEVICE_SHUFFLE
 
 #undef _Two
 #undef _One

@@ -67,28 +67,3 @@ struct alignas(4) ANYDEVICE_TWO {
 };
 #undef ANYDEVICE_OPERATORS
 #undef ANYDEVICE_BINARY
-
-// The host's shuffles take any type. NVIDIA's plain shuffles call those with `_sync`, and AMD's
-// shuffles with `_sync` call the plain ones.
-#if defined(ANYDEVICE_NVIDIA)
-#define ANYDEVICE_SHUFFLE(T, Own, name, Operand) \
-    __device__ inline T name##_sync(unsigned mask, T value, Operand operand, int width = 32) { \
-        using anydevice::internal::narrow::reinterpret; \
-        return reinterpret<T>(Own(name##_sync(mask, unsigned(reinterpret<Own>(value)), operand, width))); \
-    }
-#elif defined(ANYDEVICE_AMD)
-#define ANYDEVICE_SHUFFLE(T, Own, name, Operand) \
-    __device__ inline T name(T value, Operand operand, int width = ANYDEVICE_WARP_SIZE) { \
-        using anydevice::internal::narrow::reinterpret; \
-        return reinterpret<T>(Own(name(unsigned(reinterpret<Own>(value)), operand, width))); \
-    }
-#else
-#define ANYDEVICE_SHUFFLE(...)
-#endif
-#define ANYDEVICE_SHUFFLES(T, Own) \
-    ANYDEVICE_SHUFFLE(T, Own, __shfl, int) ANYDEVICE_SHUFFLE(T, Own, __shfl_xor, int) \
-    ANYDEVICE_SHUFFLE(T, Own, __shfl_up, unsigned) ANYDEVICE_SHUFFLE(T, Own, __shfl_down, unsigned)
-ANYDEVICE_SHUFFLES(ANYDEVICE_ONE, uint16_t)
-ANYDEVICE_SHUFFLES(ANYDEVICE_TWO, unsigned)
-#undef ANYDEVICE_SHUFFLES
-#undef ANYDEVICE_SHUFFLE

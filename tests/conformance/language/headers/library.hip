@@ -23,6 +23,7 @@ __device__ void without_includes(Checks& checks, int one) {
     for (int x : {one, 2, 3})
         sum += x;
     CHECK(sum == 6 && std::initializer_list<int>{one, 2}.size() == 2);
+    CHECK(std::lround(1.5 * one) == 2 && std::fdim(3.f, float(one)) == 2);
     SAME(decltype(std::move(a)), Cell&&);
     SAME(decltype(std::forward<Cell&>(a)), Cell&);
     static_assert(SHRT_MAX == 32767 && ULONG_MAX == ~0ul && UCHAR_MAX == 255);
