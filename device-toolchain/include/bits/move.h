@@ -19,8 +19,9 @@ __attribute__((device)) T exchange(T& x, U&& value) {
     return old;
 }
 
-template <class T>
-__attribute__((device)) void swap(T& a, T& b) {
+// The empty pack ranks this below a program's own device overload.
+template <class T, class... None>
+__attribute__((device)) enable_if_t<sizeof...(None) == 0> swap(T& a, T& b, None...) {
     if constexpr (is_array<T>::value) {
         for (size_t i = 0; i < extent<T>::value; ++i)
             swap(a[i], b[i]);
