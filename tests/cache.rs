@@ -168,3 +168,41 @@ fn many_processes_on_one_cold_key_leave_one_whole_entry() -> Test {
     assert_eq!(entry.metadata()?.modified()?, written);
     Ok(())
 }
+
+#[test]
+fn a_change_in_any_file_of_a_tree_is_a_miss() -> Test {
+    let (rig, root) = (Rig::new()?, tree());
+    let program = tree_program(root.path());
+    assert!(rig.compiles(&program) && !rig.compiles(&program));
+    // The last is a new file, which hides one in a later include folder.
+    fs::create_dir(root.path().join("first/mesh"))?;
+    for (name, text) in [
+        ("src/flux/config.h", "constexpr int FLUX = 2;"),
+        ("src/models/elastic.h", "constexpr int SPEED = 3000;"),
+        ("first/mesh/mesh.h", "constexpr int MESH = 20;"),
+    ] {
+        fs::write(root.path().join(name), text)?;
+        assert!(rig.compiles(&program) && !rig.compiles(&program), "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_change_in_a_header_on_cpath_is_a_miss() -> Test {
+    if is_child() {
+        let source = "#include <outer.h>\n__global__ void answer(double* out) { *out = VALUE; }";
+        let expected: f64 = std::env::var("EXPECTED")?.parse()?;
+        assert_eq!(answer(&Program::new("a.hip", source), 1)?, expected);
+        return Ok(());
+    }
+    let root = folder_of(&[("outer.h", b"#include \"inner.h\"")]);
+    let cache = root.path().join("cache");
+    for (value, count) in [("1", 1), ("2", 2), ("2", 2)] {
+        fs::write(root.path().join("inner.h"), format!("#define VALUE {value}"))?;
+        let mut child = this_test();
+        child.envs([("ANYDEVICE_PLATFORM", "host"), ("EXPECTED", value)]);
+        finish(child.env("CPATH", root.path()).env("ANYDEVICE_CACHE", &cache)).success();
+        assert_eq!(entries(&cache).len(), count);
+    }
+    Ok(())
+}

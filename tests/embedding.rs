@@ -43,3 +43,31 @@ fn targets_come_from_the_variables_and_mistakes_fail_the_build() {
         assert!(code.is_empty() && printed.contains(words), "{printed}");
     }
 }
+
+#[test]
+fn cargo_watches_each_file_of_a_tree_and_the_code_holds_their_text() -> Test {
+    if is_child() {
+        Build::new().embed("mix", &tree_program(std::env::var("TREE")?.as_ref()))?;
+        return Ok(());
+    }
+    let root = tree();
+    let (printed, code) = build(&[("TREE", root.path().to_str().unwrap())]);
+    for name in ["src/main.hip", "src/flux/config.h", "src/models/elastic.h", "second/layer.h"] {
+        let line = format!("cargo::rerun-if-changed={}\n", root.path().join(name).display());
+        assert!(printed.contains(&line), "{name} is not in {printed}");
+    }
+    assert!(code.contains("INNER = 9000000") && !code.contains("from_file"), "{code}");
+    Ok(())
+}
+
+#[test]
+fn a_gathered_program_compiles_without_its_files() -> Test {
+    let root = tree();
+    let program = device_toolchain::gather(&tree_program(root.path()))?.program;
+    root.close()?;
+    assert_eq!(answer(&program.clone().define("WIDE", 1), 1)?, 9_864_321.0);
+    // That file was never read, and the one that was must not take its place.
+    let other = answer(&program.define("MODEL", "acoustic"), 1);
+    assert_fails(other, anydevice::ErrorKind::Compile, &["models/acoustic.h"]);
+    Ok(())
+}

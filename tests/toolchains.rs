@@ -220,6 +220,61 @@ fn offline_compilers_take_the_whole_header_and_no_flag_reaches_their_shell() -> 
     Ok(())
 }
 
+/// Checks C++ names and a source tree with one of the vendors' compilers.
+fn check_names_and_files(target: &str, is_ahead_of_time: bool) -> Test {
+    let request = Request { is_ahead_of_time, ..Request::new(target.parse().unwrap()) };
+    for program in [support::named_program(), support::named_program().source("more.hip", "")] {
+        // An embedded or cached image is only bytes.
+        let image = Image::parse(request.target.clone(), request.image(&program)?.bytes)?;
+        let symbol = |name: &str| &image.kernel(name).unwrap_or_else(|| panic!("{name}")).symbol;
+        // Two names have one symbol exactly if their kernels write the same number.
+        for (one, first) in support::NAMES {
+            for (other, second) in support::NAMES {
+                assert_eq!(symbol(one) == symbol(other), first == second, "{one} and {other}");
+            }
+        }
+        assert_eq!(symbol("sim::flux<real, WIDTH>"), "_ZN3sim4fluxIfLi4EEEvPd");
+        let copies = ["_ZN3sim4copyEPNS_4CellEPdS1_", "_ZN3sim4copyEPNS_4CellEPdS2_"];
+        assert_eq!(support::COPIES.map(symbol), copies);
+        assert!(image.globals.iter().all(|global| !global.name.contains("anydevice")));
+    }
+    for &(name, words) in support::WRONG_NAMES {
+        let error =
+            request.image(&support::unnamed_program().kernel(name)).unwrap_err().to_string();
+        assert!(words.iter().all(|word| error.contains(word)), "{name}: {error}");
+    }
+    request.image(&support::tree_program(support::tree().path()))?;
+    // nvcc has no option that makes a function without `__device__` callable.
+    if !(is_ahead_of_time && target.starts_with("sm_")) {
+        request.image(&Program::new("host.hip", support::HOST_FUNCTIONS).kernel("answer"))?;
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn nvrtc_takes_names_and_files() -> Test {
+    check_names_and_files("sm_90", false)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn nvcc_takes_names_and_files() -> Test {
+    check_names_and_files("sm_80", true)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_takes_names_and_files() -> Test {
+    check_names_and_files("gfx942", false)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn hipcc_takes_names_and_files() -> Test {
+    check_names_and_files("gfx1100", true)
+}
+
 /// Parses `image` with seeded damage. Any result will do, but a panic will not.
 fn parse_damaged(image: &Image) {
     let (mut rng, mut refused) = (fastrand::Rng::with_seed(11), 0);

@@ -4,21 +4,23 @@
 //! In `build.rs`:
 //!
 //! ```no_run
-//! # macro_rules! include_str { ($path:literal) => { "" } }
 //! use device_build::{Build, Error, Program};
 //!
 //! fn main() -> Result<(), Error> {
-//!     let program = Program::new("wave.hip", include_str!("src/wave.hip")).kernel("step");
+//!     let program = Program::from_file("src/wave.hip").include_folder("include").kernel("step");
 //!     Build::new().embed("wave", &program)
 //! }
 //! ```
 //!
-//! The crate then gets the program from `anydevice::include_program!("wave")`. Cargo builds it again
-//! when a file that `include_str!` reads changes, or one of the variables of [`Build`].
+//! The crate then gets the program from `anydevice::include_program!("wave")`. It holds the text of
+//! every file, and needs none at run time. Cargo builds it again when one of those files changes,
+//! or one of the variables of [`Build`].
 
 pub use device_toolchain::{Platform, Program};
 
-use device_toolchain::{COMPILER_VARIABLES, Cache, Request, Target, recipe, settings};
+use device_toolchain::{
+    COMPILER_VARIABLES, Cache, Gathered, Request, Target, gather, outside_files, recipe, settings,
+};
 use std::path::PathBuf;
 use std::{env, fmt, fs};
 
@@ -46,6 +48,17 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Reads the program's files, and tells Cargo of them and of those that a compiler may find itself.
+#[allow(clippy::print_stdout, reason = "this is how a build script speaks to Cargo")]
+fn watched(program: &Program) -> device_toolchain::Result<Program> {
+    let Gathered { program, files } = gather(program)?;
+    for file in files.iter().chain(&outside_files(recipe(&program))?.0) {
+        // Cargo finds no file under a name that was changed here, and so runs the script each time.
+        println!("cargo::rerun-if-changed={}", file.to_string_lossy().replace(['\n', '\r'], "?"));
+    }
+    Ok(program)
+}
 
 /// How programs are compiled. Each method overrides an environment variable.
 ///
@@ -93,6 +106,8 @@ impl Build {
             fs::write(folder.join(file), bytes)
                 .map_err(|cause| error(format_args!("cannot write {file}: {cause}")))
         };
+        let program = &watched(program)
+            .map_err(|cause| error(format_args!("cannot embed {name}: {cause}")))?;
         let mut images = String::new();
         for (index, request) in self.requests()?.iter().enumerate() {
             let (target, file) = (&request.target, format!("{name}.{index}.image"));

@@ -682,6 +682,17 @@ interface anydevice_program_create
   end function
 end interface
 
+interface anydevice_program_from_file
+  function anydevice_program_from_file_c( &
+      path, out_program) &
+      bind(C, name="anydevice_program_from_file")
+    import
+    character(kind=c_char), intent(in) :: path(*)
+    type(c_ptr), intent(out) :: out_program
+    integer(c_int32_t) :: anydevice_program_from_file_c
+  end function
+end interface
+
 interface anydevice_program_destroy
   function anydevice_program_destroy_c( &
       program) &
@@ -701,6 +712,28 @@ interface anydevice_program_source
     character(kind=c_char), intent(in) :: name(*)
     character(kind=c_char), intent(in) :: source(*)
     integer(c_int32_t) :: anydevice_program_source_c
+  end function
+end interface
+
+interface anydevice_program_file
+  function anydevice_program_file_c( &
+      program, path) &
+      bind(C, name="anydevice_program_file")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_program_file_c
+  end function
+end interface
+
+interface anydevice_program_include_folder
+  function anydevice_program_include_folder_c( &
+      program, path) &
+      bind(C, name="anydevice_program_include_folder")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_program_include_folder_c
   end function
 end interface
 

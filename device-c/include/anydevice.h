@@ -469,6 +469,10 @@ anydevice_status anydevice_program_create(const char *name,
                                           const char *source,
                                           struct anydevice_program **out_program);
 
+// Creates a program of one source file. It and the files that it includes are read at each load.
+anydevice_status anydevice_program_from_file(const char *path,
+                                             struct anydevice_program **out_program);
+
 // Destroys a program. Modules that were loaded from it stay.
 anydevice_status anydevice_program_destroy(struct anydevice_program *program);
 
@@ -477,7 +481,14 @@ anydevice_status anydevice_program_source(struct anydevice_program *program,
                                           const char *name,
                                           const char *source);
 
-// Adds a header, which an #include of exactly `name` finds.
+// Adds a source file, which may call the device functions of the other sources.
+anydevice_status anydevice_program_file(struct anydevice_program *program, const char *path);
+
+// Adds a folder in which #include looks, after those that were added before.
+anydevice_status anydevice_program_include_folder(struct anydevice_program *program,
+                                                  const char *path);
+
+// Adds a header, which an #include of `name` finds.
 anydevice_status anydevice_program_header(struct anydevice_program *program,
                                           const char *name,
                                           const char *header);
@@ -487,7 +498,7 @@ anydevice_status anydevice_program_define(struct anydevice_program *program,
                                           const char *name,
                                           const char *value);
 
-// Names an extern "C" __global__ function that will be launched.
+// Names a __global__ function that will be launched, such as "step" or "sim::flux<float, 4>".
 anydevice_status anydevice_program_kernel(struct anydevice_program *program, const char *name);
 
 // Passes one argument to the compilers of a platform.

@@ -3,8 +3,10 @@
 use crate::control::anydevice_device;
 use crate::status::invalid;
 use anydevice::Result;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, OsStr, c_char};
 use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 /// A device handle. Devices are never closed.
 pub type Handle = Option<&'static anydevice_device>;
@@ -37,6 +39,16 @@ pub unsafe fn write_result<T>(out: *mut T, make: impl FnOnce() -> Result<T>) -> 
 pub unsafe fn text(text: *const c_char, what: &str) -> Result<String> {
     // SAFETY: `address` has refused null, and the caller guarantees a terminating NUL.
     address(text, 1, what).map(|_| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}
+
+/// Copies a path, which need not be UTF-8.
+///
+/// # Safety
+/// `path` is null or a C string.
+pub unsafe fn file_path(path: *const c_char) -> Result<PathBuf> {
+    address(path, 1, "the path")?;
+    // SAFETY: `address` has refused null, and the caller guarantees a terminating NUL.
+    Ok(OsStr::from_bytes(unsafe { CStr::from_ptr(path) }.to_bytes()).into())
 }
 
 /// The element of `choices` whose index is `constant`.

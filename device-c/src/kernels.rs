@@ -43,6 +43,19 @@ pub unsafe extern "C" fn anydevice_program_create(
     })
 }
 
+/// Creates a program of one source file. It and the files that it includes are read at each load.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_program_from_file(
+    path: *const c_char,
+    out_program: *mut *mut anydevice_program,
+) -> anydevice_status {
+    // SAFETY: `path` is null or a C string, and `out_program` is null or writable.
+    guarded("program_from_file", || unsafe {
+        let program = Program::from_file(file_path(path)?);
+        write_result(out_program, || Ok(Box::into_raw(Box::new(anydevice_program(program)))))
+    })
+}
+
 /// Destroys a program. Modules that were loaded from it stay.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_program_destroy(
@@ -67,7 +80,29 @@ pub unsafe extern "C" fn anydevice_program_source(
     })
 }
 
-/// Adds a header, which an #include of exactly `name` finds.
+/// Adds a source file, which may call the device functions of the other sources.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_program_file(
+    program: Option<&mut anydevice_program>,
+    path: *const c_char,
+) -> anydevice_status {
+    // SAFETY: `path` is null or a C string, which is copied.
+    change(program, "program_file", |program| Ok(program.file(unsafe { file_path(path) }?)))
+}
+
+/// Adds a folder in which #include looks, after those that were added before.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_program_include_folder(
+    program: Option<&mut anydevice_program>,
+    path: *const c_char,
+) -> anydevice_status {
+    change(program, "program_include_folder", |program| {
+        // SAFETY: `path` is null or a C string, which is copied.
+        Ok(program.include_folder(unsafe { file_path(path) }?))
+    })
+}
+
+/// Adds a header, which an #include of `name` finds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_program_header(
     program: Option<&mut anydevice_program>,
@@ -93,7 +128,7 @@ pub unsafe extern "C" fn anydevice_program_define(
     })
 }
 
-/// Names an extern "C" __global__ function that will be launched.
+/// Names a __global__ function that will be launched, such as "step" or "sim::flux<float, 4>".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_program_kernel(
     program: Option<&mut anydevice_program>,

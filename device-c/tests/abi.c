@@ -89,6 +89,40 @@ static void programs_are_built_loaded_and_checked(void) {
     EXPECT(total == 117);
 }
 
+static void write_file(const char* path, const char* text) {
+    FILE* file = fopen(path, "w");
+    EXPECT(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static void programs_come_from_files_and_kernels_have_cpp_names(void) {
+    write_file("abi-set.hip", "#include <abi-twice.h>\n__device__ int total;\n"
+                              "namespace sim { template <class T, int N> __global__ void set() {"
+                              " total = twice(N) + sizeof(T); } }");
+    write_file("abi-twice.h", "__device__ int twice(int);");
+    write_file("abi-twice.hip", "__device__ int twice(int x) { return 2 * x; }");
+    anydevice_program* program;
+    anydevice_module* module;
+    REFUSED(anydevice_program_from_file(NULL, &program), "the path is null");
+    OK(anydevice_program_from_file("abi-set.hip", &program));
+    OK(anydevice_program_file(program, "abi-twice.hip"));
+    OK(anydevice_program_include_folder(program, "."));
+    OK(anydevice_program_kernel(program, "sim::set<double, 50>"));
+    OK(anydevice_module_load(device, program, &module));
+    EXPECT(!remove("abi-set.hip") && !remove("abi-twice.h") && !remove("abi-twice.hip"));
+    anydevice_module* second;
+    REFUSED(anydevice_module_load(device, program, &second), "cannot read abi-set.hip");
+    OK(anydevice_program_destroy(program));
+
+    int total = 0;
+    void* global;
+    size_t one[] = {1, 1, 1}, bytes;
+    OK(anydevice_launch(module, "sim::set<double,50>", one, one, 0, 0, NULL, NULL, NULL));
+    OK(anydevice_module_global(module, "total", &global, &bytes));
+    OK(anydevice_copy(device, &total, global, bytes, NULL));
+    OK(anydevice_module_unload(module));
+    EXPECT(total == 108);
+}
+
 static void the_other_algorithms_give_their_answers(void) {
     struct {
         double x[4], y[4], dot, exact, packed[3];
@@ -155,6 +189,7 @@ int main(void) {
     EXPECT(free_bytes > 0);
     null_handles_and_bad_constants_are_errors();
     programs_are_built_loaded_and_checked();
+    programs_come_from_files_and_kernels_have_cpp_names();
     the_other_algorithms_give_their_answers();
     puts("the C ABI passed");
 }

@@ -2,10 +2,13 @@
 program typed
   use anydevice
   implicit none
-  type(c_ptr) :: device, text, stream = c_null_ptr
+  type(c_ptr) :: device, text, code, loaded, stream = c_null_ptr
   integer(c_int32_t), pointer :: counts(:), copies(:), none(:)
   real(c_float), pointer :: x(:)
   integer(c_int32_t) :: back(8) = 0
+  integer(c_size_t) :: one(3) = 1
+  type(c_ptr), target :: address
+  integer :: source
 
   call anydevice_check(anydevice_open(ANYDEVICE_DEFAULT_DEVICE, device))
   call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, 4_c_size_t, counts))
@@ -23,6 +26,19 @@ program typed
   call anydevice_check(anydevice_exact_sum(device, x(2:4), x(1:1), stream))
   call anydevice_check(anydevice_synchronize(device))
   if (x(1) /= 0.5) error stop 'the exact sum is wrong'
+
+  open (newunit=source, file='typed.hip', status='replace')
+  write (source, '(a)') 'template <int N> __global__ void set(float* x) { *x = N; }'
+  flush (source)
+  call anydevice_check(anydevice_program_from_file('typed.hip'//c_null_char, code))
+  call anydevice_check(anydevice_program_kernel(code, 'set<7>'//c_null_char))
+  call anydevice_check(anydevice_module_load(device, code, loaded))
+  close (source, status='delete')
+  address = c_loc(x(1))
+  call anydevice_check(anydevice_launch(loaded, 'set<7>'//c_null_char, one, one, 0_c_size_t, 1_c_size_t, &
+                                        [c_loc(address)], [c_sizeof(address)], stream))
+  call anydevice_check(anydevice_synchronize(device))
+  if (x(1) /= 7) error stop 'the kernel of a file did not run'
 
   if (anydevice_device_text(0, 77, text) /= ANYDEVICE_INVALID_INPUT) error stop 'no error'
   if (index(anydevice_string(anydevice_last_error()), '77 is not') == 0) error stop 'no message'

@@ -2,79 +2,49 @@
 
 use crate::Report;
 use anydevice::{Platform, Program};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use device_toolchain::image::Facts;
-use device_toolchain::{Request, Target, included};
+use device_toolchain::{Request, Target, gather};
 use serde_json::json;
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
-
-/// The size of the largest source or header that is read, which `--help` states too.
-const MAX_MIB: u64 = 64;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The program's sources, of at most 64 MiB each. Headers that they include from beside them are found
+    /// The program's sources, of at most 64 MiB each
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What to compile for, such as sm_90, gfx942 or host. Give it again, or a list, for several
     #[arg(long, required = true, value_name = "T")]
     target: Vec<String>,
+    /// Add a folder in which #include looks
+    #[arg(short = 'I', long, value_name = "DIR")]
+    include_folder: Vec<PathBuf>,
+    /// Name a kernel as Program::kernel does, such as 'sim::flux<float, 4>' for a template
+    #[arg(long, value_name = "NAME")]
+    kernel: Vec<String>,
     /// Define a macro
     #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
     define: Vec<String>,
     /// Compile as Program::reproducible does
     #[arg(long)]
     reproducible: bool,
-}
-
-fn read(path: &Path) -> Result<String> {
-    let (mut bytes, limit, name) = (Vec::new(), MAX_MIB << 20, path.display());
-    let len = File::open(path)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {name}"))?;
-    ensure!(len as u64 <= limit, "{name} is larger than {MAX_MIB} MiB, the most that is read");
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// Adds each file that `path` includes from its own folder, and what those include.
-fn find_headers(path: &Path, headers: &mut HashMap<String, PathBuf>) -> Result<()> {
-    for (name, _) in read(path)?.trim_start_matches('\u{feff}').lines().filter_map(included) {
-        let Some(header) =
-            path.with_file_name(name).canonicalize().ok().filter(|header| header.is_file())
-        else {
-            continue;
-        };
-        match headers.insert(name.to_owned(), header.clone()) {
-            None => find_headers(&header, headers)?,
-            Some(other) => ensure!(
-                other == header,
-                "both {} and {} are included as {name:?}",
-                other.display(),
-                header.display()
-            ),
-        }
-    }
-    Ok(())
+    /// Use the compilers of a build script (hipcc, nvcc), not those of loading (hiprtc, NVRTC)
+    #[arg(long)]
+    ahead_of_time: bool,
 }
 
 fn program(options: &Options) -> Result<Program> {
-    let (name, mut headers) = (|path: &Path| path.display().to_string(), HashMap::new());
-    let mut program = Program::new(name(&options.files[0]), read(&options.files[0])?);
-    for path in &options.files[1..] {
-        program = program.source(name(path), read(path)?);
-    }
-    options.files.iter().try_for_each(|path| find_headers(path, &mut headers))?;
-    for (name, path) in headers {
-        program = program.header(name, read(&path)?);
-    }
+    let mut program = Program::from_file(&options.files[0]);
+    program = options.files[1..].iter().fold(program, Program::file);
+    program = options.include_folder.iter().fold(program, Program::include_folder);
+    program = options.kernel.iter().cloned().fold(program, Program::kernel);
     for define in &options.define {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         program = program.define(name.to_owned(), value);
     }
-    Ok(if options.reproducible { program.reproducible() } else { program })
+    // The files are read once for all targets, since one may be a pipe.
+    Ok(gather(&if options.reproducible { program.reproducible() } else { program })?.program)
 }
 
 pub fn run(options: &Options) -> Result<Report> {
@@ -83,23 +53,40 @@ pub fn run(options: &Options) -> Result<Report> {
     ensure!(!targets.is_empty(), "--target names no target");
     let (program, mut lines, mut reports) = (program(options)?, Vec::new(), Vec::new());
     for target in targets {
-        let request = Request { is_ahead_of_time: true, ..Request::new(target.clone()) };
-        let (compiler, image) = (request.compiler()?, request.image(&program)?);
+        let request =
+            Request { is_ahead_of_time: options.ahead_of_time, ..Request::new(target.clone()) };
+        let (compiler, unlisted) = (request.compiler()?, request.unlisted_kernels(&program)?);
+        let (templates, others): (Vec<_>, Vec<_>) =
+            unlisted.into_iter().partition(|name| name.contains("<...>"));
+        // Arguments and parameters are spelt as in their own namespace, so only plain names are tried.
+        let plain = others.iter().filter(|name| !name.contains(['<', '('])).cloned();
+        let image = request.image(&plain.fold(program.clone(), Program::kernel))?;
         lines.push(format!("{target}: {} bytes, from {compiler}", image.bytes.len()));
-        if target.platform() == Platform::Host {
-            lines.push("  it compiles; only a GPU's image tells what its kernels need".into());
-        } else if image.kernels.is_empty() {
+        if image.kernels.is_empty() && others.is_empty() && templates.is_empty() {
             lines.push("  it has no kernels".into());
         }
         let mut kernels = Vec::new();
-        for Facts { name, registers, spills, local_bytes, shared_bytes, .. } in image.kernels {
+        let (on_host, on_gpu): (Vec<_>, Vec<_>) =
+            image.kernels.into_iter().partition(|_| target.platform() == Platform::Host);
+        // Only a GPU's image tells what its kernels need.
+        for name in BTreeSet::from_iter(on_host.into_iter().map(|kernel| kernel.name).chain(others))
+        {
+            lines.push(format!("  {name}"));
+            kernels.push(json!({ "name": name }));
+        }
+        for Facts { name, registers, spills, local_bytes, shared_bytes, .. } in on_gpu {
             // A cubin counts its spills among the bytes of its stack.
             let spills = (target.platform() == Platform::Amd).then_some(spills);
             let spilled = spills.map_or(String::new(), |count| format!(" ({count} spilled)"));
             lines.push(format!("  {name}: {registers} registers{spilled}, {local_bytes} bytes of stack and spills, {shared_bytes} bytes of shared memory"));
             kernels.push(json!({ "name": name, "registers": registers, "spilled_registers": spills, "local_bytes": local_bytes, "shared_bytes": shared_bytes }));
         }
-        reports.push(json!({ "target": target.to_string(), "compiler": compiler, "bytes": image.bytes.len(), "kernels": kernels }));
+        lines.extend(
+            templates
+                .iter()
+                .map(|name| format!("  {name}: a template, which --kernel instantiates")),
+        );
+        reports.push(json!({ "target": target.to_string(), "compiler": compiler, "bytes": image.bytes.len(), "kernels": kernels, "templates": templates }));
     }
     Ok(Report { lines, json: json!({ "images": reports }), has_failed: false })
 }

@@ -134,3 +134,55 @@ fn compile_reports_each_kernels_needs_for_both_vendors() -> Test {
     assert!(answers.iter().all(|line| line.contains(" 64 bytes of shared memory")), "{text}");
     Ok(())
 }
+
+/// The names of the kernels and of the templates that `anydevice compile` reports of `names.hip`.
+fn reported_names(target: &str) -> [Vec<String>; 2] {
+    let root = folder_of(&[
+        ("main.hip", b"#include <names.hip>"),
+        ("include/names.hip", include_bytes!("../../tests/support/names.hip")),
+    ]);
+    let arguments =
+        ["compile", "main.hip", "-Iinclude", "--kernel", "sim::flux<float,4>", "--target"];
+    let image = &report(cli().current_dir(&root).args(arguments).arg(target))["images"][0];
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    let list = |key: &str| image[key].as_array().unwrap().iter();
+    [
+        list("kernels").map(|kernel| text(&kernel["name"])).collect(),
+        list("templates").map(text).collect(),
+    ]
+}
+
+fn check_reported_names(target: &str) {
+    let [kernels, templates] = reported_names(target);
+    // The host spells parameters as the source does, and a GPU as its symbols do.
+    let names: Vec<_> = kernels.iter().filter_map(|name| name.split('(').next()).collect();
+    let expected = "c_linkage; hidden; inside; local; made_by_macro; plain; remainder; scale; scale; \
+                    sim::copy; sim::copy; sim::flux<char, 1>; sim::flux<float, 4>; sim::plain";
+    assert_eq!(names.join("; "), expected, "{target}");
+    assert_eq!(templates, ["checked<...>", "sim::flux<...>", "sim::v2::advect<...>"], "{target}");
+}
+
+#[test]
+fn compile_reports_every_kernel_by_its_name_on_the_host() {
+    check_reported_names("host");
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn compile_reports_every_kernel_by_its_name_for_both_vendors() {
+    ["sm_90", "gfx942"].into_iter().for_each(check_reported_names);
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn compile_refuses_what_loading_would_refuse() {
+    let source = b"#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)\n#error at load\n#endif";
+    let root = folder_of(&[("a.hip", source)]);
+    for target in ["sm_90", "gfx942"] {
+        let mut command = cli();
+        let refused =
+            finish(command.current_dir(&root).args(["compile", "a.hip", "--target", target]));
+        assert!(!refused.status.success() && refused.stderr.contains("at load"), "{refused:?}");
+        finish(command.arg("--ahead-of-time")).success();
+    }
+}

@@ -32,7 +32,7 @@ impl Kernels for Gpu {
         // SAFETY: the caller keeps the contract's rules.
         unsafe { call!(self, hipModuleGetFunction(&mut function, module.get(), name.as_ptr())) }?;
         // The runtime has no call that tells a kernel's parameters.
-        let facts = image.kernels.iter().find(|kernel| kernel.name.as_bytes() == name.to_bytes());
+        let facts = image.kernels.iter().find(|kernel| kernel.symbol.as_bytes() == name.to_bytes());
         let facts = facts.ok_or_else(|| {
             Failure::new(ErrorKind::Compile, format!("the code object does not describe {name:?}"))
         })?;

@@ -7,25 +7,29 @@ pub mod cache;
 mod compilers;
 pub mod discovery;
 mod error;
+mod files;
 pub mod float_environment;
 mod function_table;
 pub mod image;
+mod names;
 mod platform;
 mod program;
 mod request;
 pub mod settings;
 mod sources;
 mod target;
+mod tokens;
 mod unit;
 
 pub use cache::Cache;
 pub use error::{Error, Result};
+pub use files::{Gathered, gather, outside_files};
 pub use image::Image;
+pub use names::kernel_name;
 pub use platform::Platform;
 pub use program::{Program, Recipe, embedded_targets, recipe};
 pub use request::{COMPILER_VARIABLES, Driver, Request};
 pub use target::Target;
-pub use unit::included;
 
 /// The [`Program`] that this crate's build script has embedded under a name, with `device-build`.
 #[macro_export]

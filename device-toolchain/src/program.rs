@@ -1,8 +1,10 @@
 //! The description of a user's device code.
 
-use crate::Platform;
+use crate::files::DEFINITION_PREFIX;
+use crate::{Platform, kernel_name};
 use std::borrow::Cow;
 use std::fmt;
+use std::path::{Component, Path, PathBuf};
 
 type Text = Cow<'static, str>;
 
@@ -11,6 +13,14 @@ type Text = Cow<'static, str>;
 pub(crate) struct File {
     pub name: Text,
     pub text: Text,
+    /// Where its text is, if that has not been read yet.
+    pub path: Option<PathBuf>,
+}
+
+impl File {
+    pub fn new(name: impl Into<Text>, text: impl Into<Text>) -> Self {
+        Self { name: name.into(), text: text.into(), path: None }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -25,6 +35,7 @@ pub(crate) struct Flag {
 pub struct Recipe {
     pub(crate) sources: Vec<File>,
     pub(crate) headers: Vec<File>,
+    pub(crate) folders: Vec<PathBuf>,
     pub(crate) defines: Vec<(Text, String)>,
     pub(crate) kernels: Vec<Text>,
     pub(crate) flags: Vec<Flag>,
@@ -52,6 +63,11 @@ impl Program {
         Self { recipe: Recipe::default(), embedded: &[] }.source(name, source)
     }
 
+    /// A program of one source file, as [`file`](Self::file) adds it.
+    pub fn from_file(path: impl Into<PathBuf>) -> Self {
+        Self { recipe: Recipe::default(), embedded: &[] }.file(path)
+    }
+
     fn changed(mut self, change: impl FnOnce(&mut Recipe)) -> Self {
         change(&mut self.recipe);
         Self { embedded: &[], ..self }
@@ -59,12 +75,32 @@ impl Program {
 
     /// Adds a source. Each is compiled apart, and may call the device functions of the others.
     pub fn source(self, name: impl Into<Text>, source: impl Into<Text>) -> Self {
-        self.changed(|recipe| recipe.sources.push(File { name: name.into(), text: source.into() }))
+        self.changed(|recipe| recipe.sources.push(File::new(name, source)))
     }
 
-    /// Names an `extern "C" __global__` function that will be launched.
+    /// Adds a source file. It and the files that it includes are read each time that the program
+    /// is loaded, or once when it is embedded.
+    ///
+    /// `#include "name"` looks beside the including file first, and then where `#include <name>`
+    /// looks: among the program's [headers](Self::header), and in its
+    /// [include folders](Self::include_folder).
+    pub fn file(self, path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let name = path.display().to_string();
+        self.changed(|recipe| recipe.sources.push(File { path: Some(path), ..File::new(name, "") }))
+    }
+
+    /// Adds a folder in which `#include` looks, after those that were added before, as `-I` does.
+    pub fn include_folder(self, path: impl Into<PathBuf>) -> Self {
+        self.changed(|recipe| recipe.folders.push(path.into()))
+    }
+
+    /// Names a `__global__` function that will be launched, as C++ names it outside any namespace:
+    /// `"step"`, `"sim::step"` or `"sim::flux<float, 4>"`, which instantiates that template.
+    ///
+    /// Parameters choose among overloads, as in `"scale(double*, int)"`. Spaces do not matter.
     pub fn kernel(self, name: impl Into<Text>) -> Self {
-        let name = name.into();
+        let name = kernel_name(&name.into()).into();
         if self.recipe.kernels.contains(&name) {
             self
         } else {
@@ -72,12 +108,14 @@ impl Program {
         }
     }
 
-    /// Adds a header, which an `#include` of exactly `name` finds. It replaces one of that name.
+    /// Adds a header, which an `#include` of `name` finds, as does one of its path from the
+    /// including file's name. It replaces a header of that name.
     pub fn header(self, name: impl Into<Text>, text: impl Into<Text>) -> Self {
-        let header = File { name: name.into(), text: text.into() };
-        self.changed(|recipe| {
-            recipe.headers.retain(|other| other.name != header.name);
-            recipe.headers.push(header);
+        let header = File::new(name, text);
+        // The files of an embedded program know its headers by their positions.
+        self.changed(|recipe| match recipe.headers.iter().position(|h| h.name == header.name) {
+            Some(index) => recipe.headers[index] = header,
+            None => recipe.headers.push(header),
         })
     }
 
@@ -85,7 +123,8 @@ impl Program {
     pub fn define(self, name: impl Into<Text>, value: impl ToString) -> Self {
         let name = name.into();
         self.changed(|recipe| {
-            recipe.defines.retain(|(other, _)| *other != name);
+            let tag = format!("{DEFINITION_PREFIX}{name}");
+            recipe.defines.retain(|(other, _)| *other != name && *other != tag);
             recipe.defines.push((name, value.to_string()));
         })
     }
@@ -148,6 +187,18 @@ pub fn embedded_targets(program: &Program) -> impl Iterator<Item = &'static str>
     program.embedded.iter().map(|(target, _)| *target)
 }
 
+/// The parts of a path without `.`, and without each `..` and the folder that it leaves.
+fn simplified(path: &Path) -> Vec<Component<'_>> {
+    let mut parts = Vec::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match (parts.last(), part) {
+            (Some(Component::Normal(_)), Component::ParentDir) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts
+}
+
 impl Recipe {
     /// The name of its first source.
     pub fn name(&self) -> &str {
@@ -159,10 +210,26 @@ impl Recipe {
         self.kernels.iter().map(AsRef::as_ref)
     }
 
-    /// A Rust expression that builds it again, where `Program` and `Platform` are in scope.
+    /// Whether it has source files or include folders, which [`gather`](crate::gather) reads.
+    pub(crate) fn has_files(&self) -> bool {
+        !self.folders.is_empty() || self.sources.iter().any(|source| source.path.is_some())
+    }
+
+    /// The header that an `#include` of `name` finds in the file that is called `includer`.
+    pub(crate) fn header_for(&self, includer: &str, name: &str, is_quoted: bool) -> Option<usize> {
+        self.headers.iter().position(|header| header.name == name).or_else(|| {
+            let beside = Path::new(includer).parent().filter(|_| is_quoted)?.join(name);
+            let wanted = simplified(&beside);
+            self.headers.iter().position(|header| simplified(Path::new(&*header.name)) == wanted)
+        })
+    }
+
+    /// A Rust expression that builds it again, where `Program` and `Platform` are in scope. Its
+    /// files must have been gathered.
     pub fn to_rust(&self) -> String {
-        let Self { sources, headers, defines, kernels, flags, reproducible, debug } = self;
-        let file = |File { name, text }: &File| format!("({name:?}, {text:?})");
+        let Self { sources, headers, folders: _, defines, kernels, flags, reproducible, debug } =
+            self;
+        let file = |File { name, text, .. }: &File| format!("({name:?}, {text:?})");
         let mut calls = vec![format!("Program::new{}", file(&sources[0]))];
         calls.extend(sources[1..].iter().map(|source| format!("source{}", file(source))));
         calls.extend(headers.iter().map(|header| format!("header{}", file(header))));

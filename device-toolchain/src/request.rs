@@ -1,14 +1,18 @@
 //! From a program to an image: an embedded one, else a cached one, else a new one.
 
-use crate::compilers::{Compile, Compiler, check_kernels};
+use crate::compilers::{Compile, Compiler, kernels};
 use crate::float_environment::Untrapped;
 use crate::unit::{Unit, hash};
-use crate::{Cache, Error, Image, Program, Result, Target, sources};
+use crate::{
+    Cache, Error, Image, Platform, Program, Result, Target, gather, outside_files, sources,
+};
 use std::path::PathBuf;
 
 /// The variables that decide which compiler is found, or that change what it does.
 pub const COMPILER_VARIABLES: &[&str] = &[
     "CXX",
+    "CPATH",
+    "CPLUS_INCLUDE_PATH",
     "CUDA_PATH",
     "CUDA_HOME",
     "ROCM_PATH",
@@ -63,8 +67,23 @@ impl Request {
         Compiler::find(self).map(|compiler| compiler.name())
     }
 
+    /// The readable names of the kernels that an image of `program` lists only if they are named.
+    ///
+    /// On the host those are all of them, and on a GPU the templates. A template's name has `<...>`.
+    pub fn unlisted_kernels(&self, program: &Program) -> Result<Vec<String>> {
+        let (_untrapped, program) = (Untrapped::enter(), gather(program)?.program);
+        let (unit, compiler) = (Unit::new(&program.recipe)?, Compiler::find(self)?);
+        match &compiler {
+            Compiler::HostCompiler(host) => host.kernels(&unit, &self.flags(&unit, &compiler)?),
+            _ => Ok(kernels::templates(&unit)),
+        }
+    }
+
     /// Gets an image of `program`.
     pub fn image(&self, program: &Program) -> Result<Image> {
+        if program.recipe.has_files() {
+            return self.image(&gather(program)?.program);
+        }
         let (_untrapped, unit) = (Untrapped::enter(), Unit::new(&program.recipe)?);
         sources::save(&unit);
         let embedded = if self.skips_embedded { &[] } else { program.embedded };
@@ -86,13 +105,17 @@ impl Request {
             self.target,
             compiler.name()
         );
-        let image = compiler.compile(&unit, &self.flags(&unit, &compiler)?)?;
-        check_kernels(
-            unit.recipe,
-            &image.kernels.iter().map(|kernel| kernel.name.clone()).collect::<Vec<_>>(),
-        )?;
+        let flags = self.flags(&unit, &compiler)?;
+        let image = match self.target.platform() {
+            Platform::Host => compiler.compile(&unit, &flags)?,
+            platform => kernels::compile(&compiler, platform, &unit, &flags)?,
+        };
         // PTX for an older target is left to the driver's own cache.
-        if let Some(key) = key.filter(|_| image.target == self.target) {
+        // If a header outside the program has changed meanwhile, the image may be of either text.
+        if let Some(key) = key
+            && image.target == self.target
+            && self.key(&unit).as_ref() == Some(&key)
+        {
             self.cache.put(&key, &compiler.files(), &image.bytes);
         }
         Ok(image)
@@ -100,6 +123,7 @@ impl Request {
 
     /// The cache's key, unless the program may read files that the key would not cover.
     fn key(&self, unit: &Unit) -> Option<String> {
+        self.cache.0.as_ref()?;
         let reads_files = |flag: &str| {
             ["-I", "-i", "--include", "--pre-include", "@"]
                 .iter()
@@ -116,6 +140,7 @@ impl Request {
             is_ahead_of_time,
             host_compiler,
             variables,
+            outside_files(unit.recipe).ok()?.1,
             Compiler::whereabouts(self),
         );
         Some(hash(format!("{} {} {choice:?}", env!("TOOLCHAIN_FINGERPRINT"), unit.hash).as_bytes()))

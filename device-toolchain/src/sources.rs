@@ -27,6 +27,8 @@ fn write(unit: &Unit, root: &Path) -> io::Result<()> {
             format!("{} {}.{} {}\n", flag.platform, flag.since.0, flag.since.1, flag.text)
         });
     fs::write(draft.path().join("flags.txt"), String::from_iter(flags))?;
+    let kernels = unit.names.iter().map(|name| name.text() + "\n");
+    fs::write(draft.path().join("kernels.txt"), String::from_iter(kernels))?;
     // Another process may have been faster.
     fs::rename(draft.path(), &folder)
         .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })

@@ -4,8 +4,10 @@
 //! directives put the users' names back into the compilers' messages.
 
 use crate::image::PROGRAM_PREFIX;
+use crate::names::Name;
 use crate::program::{File, Recipe};
 use crate::{Error, Result};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 use std::{fs, io};
@@ -14,16 +16,19 @@ use std::{fs, io};
 pub(crate) const HIP_HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/include.rs"));
 
 /// The standard headers of `standard/`, for the run-time compilers, which have none of their own.
-const STANDARD_HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/standard.rs"));
+pub(crate) const STANDARD_HEADERS: &[(&str, &str)] =
+    include!(concat!(env!("OUT_DIR"), "/standard.rs"));
 
 const DEFINES: &str = "defines.h";
 
 /// A program's files, by our names for them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Unit<'a> {
     pub recipe: &'a Recipe,
     /// Of all that the recipe says, in hexadecimal.
     pub hash: String,
+    /// The kernels that the recipe names.
+    pub names: Vec<Name>,
     pub sources: Vec<(String, String)>,
     pub headers: Vec<(String, String)>,
     /// Whether a file includes another by an absolute path.
@@ -32,7 +37,7 @@ pub(crate) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn new(recipe: &'a Recipe) -> Result<Self> {
-        recipe.kernels().try_for_each(|kernel| check_identifier("kernel", kernel))?;
+        let names = recipe.kernels().map(Name::parse).collect::<Result<_>>()?;
         if let Some(flag) = recipe.flags.iter().find(|flag| flag.text.contains('\0')) {
             return Err(Error::Program(format!("the flag {:?} holds a NUL", flag.text)));
         }
@@ -53,7 +58,32 @@ impl<'a> Unit<'a> {
         let mut lines = sources.iter().chain(&headers).flat_map(|(_, text)| text.lines());
         let includes_a_path =
             lines.any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
-        Ok(Self { recipe, hash, sources, headers, includes_a_path })
+        Ok(Self { recipe, hash, names, sources, headers, includes_a_path })
+    }
+
+    /// The same, with each source between two directives that the HIP header does not see.
+    pub fn between(&self, before: &str, after: &str) -> Self {
+        let mut unit = self.clone();
+        for (_, text) in &mut unit.sources {
+            *text = format!("#include <hip/hip_runtime.h>\n{before}\n{text}{after}\n");
+        }
+        unit
+    }
+
+    /// The text of a source, with each of the program's headers at its first `#include`.
+    pub fn text_of(&self, source: usize) -> String {
+        let mut unseen: HashMap<_, _> =
+            self.headers.iter().map(|(name, text)| (&**name, text)).collect();
+        let (mut text, mut open) = (String::new(), vec![self.sources[source].1.lines()]);
+        while let Some(lines) = open.last_mut() {
+            let Some(line) = lines.next() else {
+                open.pop();
+                continue;
+            };
+            text.extend([line, "\n"]);
+            open.extend(included(line).and_then(|(name, _)| Some(unseen.remove(name)?.lines())));
+        }
+        text
     }
 
     /// Every header, for a compiler that has no standard library.
@@ -93,22 +123,33 @@ pub(crate) fn hash(bytes: &[u8]) -> String {
     format!("{:032x}", twox_hash::XxHash3_128::oneshot(bytes))
 }
 
-fn header_name(index: usize) -> String {
+pub(crate) fn header_name(index: usize) -> String {
     format!("header-{index}.h")
 }
 
-fn check_identifier(role: &str, name: &str) -> Result<()> {
+/// `text` as a C string on one line.
+pub(crate) fn quoted(text: &str) -> String {
+    let escaped = text.replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{}\"", escaped.replace(char::is_control, " "))
+}
+
+/// The directive that gives the next line this number and this file's name.
+pub(crate) fn line_directive(line: usize, name: &str) -> String {
+    format!("#line {line} {}\n", quoted(name))
+}
+
+fn check_macro_name(name: &str) -> Result<()> {
     let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_';
     if name.starts_with(is_letter) && name.chars().all(|c| is_letter(c) || c.is_ascii_digit()) {
         return Ok(());
     }
-    Err(Error::Program(format!("the {role} name {name:?} is not a C identifier")))
+    Err(Error::Program(format!("the macro name {name:?} is not a C identifier")))
 }
 
 fn defines(program: &Recipe) -> Result<String> {
     let mut text = String::from("\n");
     for (name, value) in &program.defines {
-        check_identifier("macro", name)?;
+        check_macro_name(name)?;
         let value = value.trim();
         if value.contains(['\n', '\r', '\0']) || value.ends_with('\\') {
             return Err(Error::Program(format!("the value of {name} is not one line: {value:?}")));
@@ -123,11 +164,11 @@ fn relocate(file: &File, program: &Recipe) -> Result<String> {
     if file.text.contains('\0') {
         return Err(Error::Program(format!("{} holds a NUL byte: save it as UTF-8", file.name)));
     }
-    let name = file.name.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ");
-    let mut text = format!("#line 1 \"{name}\"\n");
+    let mut text = line_directive(1, &file.name);
     for line in file.text.trim_start_matches('\u{feff}').lines() {
         let header = included(line).and_then(|(name, rest)| {
-            Some((program.headers.iter().position(|header| header.name == name)?, rest))
+            let is_quoted = line[..line.len() - rest.len()].ends_with('"');
+            Some((program.header_for(&file.name, name, is_quoted)?, rest))
         });
         let _ = match header {
             Some((index, rest)) => writeln!(text, "#include \"{}\"{rest}", header_name(index)),
@@ -139,7 +180,7 @@ fn relocate(file: &File, program: &Recipe) -> Result<String> {
 }
 
 /// The name in an `#include` line, and what follows it.
-pub fn included(line: &str) -> Option<(&str, &str)> {
+fn included(line: &str) -> Option<(&str, &str)> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     let operand = directive.strip_prefix("include")?.trim_start();
     match operand.strip_prefix('"') {

@@ -1,5 +1,8 @@
 //! From source text to a loaded module.
 
+mod files;
+mod names;
+
 use crate::common::*;
 
 #[test]

@@ -1,6 +1,6 @@
 use device_build::{Build, Error, Program};
 
 fn main() -> Result<(), Error> {
-    let program = Program::new("heat.hip", include_str!("src/heat.hip")).kernel("diffuse");
+    let program = Program::from_file("src/heat.hip").kernel("heat::diffuse<double>");
     Build::new().embed("heat", &program)
 }

@@ -1,7 +1,14 @@
 #include <hip/hip_runtime.h>
 
-extern "C" __global__ void diffuse(const double* now, double* next, unsigned len) {
+#include "stencil.h"
+
+namespace heat {
+
+template <class T>
+__global__ void diffuse(const T* now, T* next, unsigned len) {
     const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < len)
-        next[i] = (now[(i + len - 1) % len] + 2 * now[i] + now[(i + 1) % len]) / 4;
+        next[i] = smooth(now[(i + len - 1) % len], now[i], now[(i + 1) % len]);
 }
+
+} // namespace heat

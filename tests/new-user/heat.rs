@@ -8,7 +8,7 @@ fn main() -> anydevice::Result<()> {
     let stream = device.stream()?;
     // SAFETY: the source holds device code only.
     let module = unsafe { device.load(&anydevice::include_program!("heat")) }?;
-    let diffuse = module.kernel::<(In<f64>, Out<f64>, u32)>("diffuse")?;
+    let diffuse = module.kernel::<(In<f64>, Out<f64>, u32)>("heat::diffuse<double>")?;
 
     let (mut now, mut next) = (device.alloc(LEN)?, device.alloc(LEN)?);
     stream.fill(now.slice_mut(..1)?, 1.0)?;

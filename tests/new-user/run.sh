@@ -13,7 +13,7 @@ git clone --quiet "$root" clone
 git -C clone switch --quiet -C trial
 cargo new --quiet --vcs none heat
 cp "$here/build.rs" heat
-cp "$here/heat.hip" heat/src
+cp "$here/heat.hip" "$here/stencil.h" heat/src
 cp "$here/heat.rs" heat/src/main.rs
 mkdir heat/src/bin
 # shellcheck disable=SC2016
@@ -49,7 +49,7 @@ printf 'anydevice = %s\n[build-dependencies]\ndevice-build = %s\n' "$version" "$
 cargo install --quiet --debug --root installed --path crates/device-cli
 check
 
-# A change of a kernel's source is built again.
-echo '#error changed' >>heat/src/heat.hip
+# A change of a header that a kernel includes is built again.
+echo '#error changed' >>heat/src/stencil.h
 (cd heat && ! cargo build --quiet 2>../output)
-grep -q 'heat.hip:8' output
+grep -q 'stencil.h:6' output

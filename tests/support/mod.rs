@@ -3,9 +3,11 @@
 
 mod child;
 mod observed;
+mod sources;
 
 pub use child::*;
 pub use observed::*;
+pub use sources::*;
 
 use anydevice::prelude::*;
 use anydevice::{ErrorKind, Module, Platform, Pod, Result, Selector, Signal};

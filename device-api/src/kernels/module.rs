@@ -25,7 +25,8 @@ impl Device {
     ///
     /// # Errors
     /// `Compile` with the compiler's message, or `Unavailable` if a compiler is needed and none is
-    /// found.
+    /// found. `InvalidInput` if a source file cannot be read, or if a kernel's name fits no kernel
+    /// or several, which the message lists.
     ///
     /// # Safety
     /// The program holds device code only. On the host it becomes part of this process, where any
@@ -42,7 +43,8 @@ impl Device {
 }
 
 impl Module {
-    /// Looks up a kernel that the program names, and checks that its parameters are `S`.
+    /// Looks up a kernel that the program names, and checks that its parameters are `S`. Spaces
+    /// in the name do not matter.
     ///
     /// `S` is a tuple of up to 16 of [`In`](crate::In), [`Out`](crate::Out), tables and `Pod` types. Their
     /// count, sizes and offsets are checked everywhere. The host also tells pointers, floats and

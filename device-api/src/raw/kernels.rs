@@ -6,7 +6,7 @@ use super::reclaim::Retired;
 use crate::contract::{Dispatch, Function, ModuleHandle, StreamHandle};
 use crate::{ErrorKind, Launch, Result};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::{Image, Program, Request, embedded_targets, recipe};
+use device_toolchain::{Image, Program, Request, embedded_targets, kernel_name, recipe};
 use parking_lot::Mutex;
 use std::ffi::{CString, c_void};
 use std::sync::OnceLock;
@@ -58,7 +58,8 @@ pub struct Kernel {
 impl Module {
     /// One of the kernels that its program names.
     pub fn kernel(&self, operation: Operation, name: &str) -> Result<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(|| {
+        let find = |name: &str| self.kernels.iter().find(|kernel| kernel.name == name);
+        find(name).or_else(|| find(&kernel_name(name))).ok_or_else(|| {
             let names: Vec<_> = self.kernels.iter().map(|kernel| &kernel.name).collect();
             let program = &self.name;
             operation.invalid(format!(
@@ -121,8 +122,9 @@ impl Operation {
             other => other?,
         };
         let look_up = |name: &str| {
-            let symbol = self.symbol(name)?;
-            // SAFETY: the module was loaded from this image, which was checked to have the kernel.
+            let absent = || self.invalid(format!("the image has no kernel {name:?}"));
+            let symbol = self.symbol(&image.kernel(name).ok_or_else(absent)?.symbol)?;
+            // SAFETY: the module was loaded from this image, which has the kernel.
             let function =
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
             Ok(Kernel { name: name.to_owned(), function, overlaps: false })

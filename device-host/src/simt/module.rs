@@ -6,7 +6,7 @@ use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
 use device_toolchain::Image;
 use device_toolchain::discovery::loader_message;
-use device_toolchain::image::{Facts, HOST_ENTRY_PREFIX};
+use device_toolchain::image::Facts;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use std::ffi::c_void;
 use std::fs::{self, File};
@@ -71,20 +71,22 @@ impl Module {
         let library = unsafe { Library::open(Some(&file.path), RTLD_NOW | RTLD_LOCAL) };
         let library = library.map_err(|error| failure(loader_message(&error)))?;
         let mut module = Self { kernels: Vec::new(), library, _file: file };
-        for Facts { name, .. } in &image.kernels {
-            let entry = module.address(&format!("{HOST_ENTRY_PREFIX}{name}"))? as *const Entry;
-            // SAFETY: the toolchain gives each kernel an entry of this name.
-            module.kernels.push((name.clone(), unsafe {
+        for Facts { name, symbol, .. } in &image.kernels {
+            let entry = module.address(symbol)? as *const Entry;
+            // SAFETY: the toolchain gives each kernel an entry under its symbol.
+            module.kernels.push((symbol.clone(), unsafe {
                 Kernel::new(name, &*entry, image.target.warp_size())
             }));
         }
         Ok(module)
     }
 
-    /// One of its kernels.
-    pub fn kernel(&self, name: &str) -> Outcome<&Kernel> {
-        let found = self.kernels.iter().find(|(known, _)| known == name);
-        found.map(|(_, kernel)| kernel).ok_or_else(|| failure(format!("there is no kernel {name}")))
+    /// One of its kernels, by its symbol.
+    pub fn kernel(&self, symbol: &str) -> Outcome<&Kernel> {
+        let found = self.kernels.iter().find(|(known, _)| known == symbol);
+        found
+            .map(|(_, kernel)| kernel)
+            .ok_or_else(|| failure(format!("there is no kernel {symbol}")))
     }
 
     /// The address of one of its variables.

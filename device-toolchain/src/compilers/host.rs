@@ -1,14 +1,18 @@
 //! The system's C++ compiler, which makes a shared object for the host back end.
 
 use super::tool::{Tool, words, workshop};
-use super::{Compile, check_kernels, version_in};
+use super::{Compile, version_in};
 use crate::discovery::SYSTEM;
-use crate::image::{Elf, HOST_ENTRY_PREFIX, Symbol};
+use crate::image::{Elf, Symbol};
+use crate::names::blame;
+use crate::names::declarations::{Declaration, declarations, listing};
+use crate::names::entries::entries;
 use crate::unit::Unit;
 use crate::{Error, Image, Request, Result, Target, settings};
 use object::{Object, ObjectSymbol, SymbolKind};
 use std::fs;
 use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 /// The array of `entry.h` that `extern __shared__` arrays are aliases of.
 const DYNAMIC_SHARED: &str = "anydevice_dynamic_shared";
@@ -37,6 +41,8 @@ const COMPILE_FLAGS: &[&str] = &[
 const GCC_FLAGS: &[&str] = &[
     // It would merge a template's `__shared__` arrays across modules, even at different sizes.
     "-fno-gnu-unique",
+    // It would call a null initialiser for an `extern __shared__` array in a template.
+    "-fno-extern-tls-init",
     // It would merge the aligned and the unaligned load of two branches into an aligned one.
     "-fno-tree-slp-vectorize",
 ];
@@ -83,6 +89,96 @@ impl HostCompiler {
         flags.push(format!("-fdebug-prefix-map={}=.", folder.display()));
         Ok(flags)
     }
+
+    /// The readable names of the program's kernels.
+    pub fn kernels(&self, unit: &Unit, flags: &[String]) -> Result<Vec<String>> {
+        Ok(listing(&Job::new(self, unit, flags)?.survey()?.concat()))
+    }
+}
+
+/// One compilation of a program.
+struct Job<'a> {
+    tool: &'a Tool,
+    unit: &'a Unit<'a>,
+    folder: TempDir,
+    flags: Vec<String>,
+}
+
+impl<'a> Job<'a> {
+    fn new(compiler: &'a HostCompiler, unit: &'a Unit, flags: &[String]) -> Result<Self> {
+        let folder = workshop(unit)?;
+        let flags = [&compiler.compile_flags(unit, folder.path())?, flags].concat();
+        Ok(Self { tool: &compiler.tool, unit, folder, flags })
+    }
+
+    fn make(&self, arguments: &[&str], product: &str) -> Result<Vec<u8>> {
+        let arguments = [self.flags.clone(), words(arguments)].concat();
+        self.tool.make(self.unit, self.folder.path(), &arguments, product)
+    }
+
+    /// The kernels that each source declares once it has been preprocessed.
+    fn survey(&self) -> Result<Vec<Vec<Declaration>>> {
+        let of_source = |(index, (source, _)): (usize, &(String, String))| {
+            let text = self.make(&["-E", "-DANYDEVICE_KEEP_GLOBAL", source], "preprocessed")?;
+            let found = declarations(&String::from_utf8_lossy(&text));
+            // A source may itself define `__global__` as nothing.
+            let erases = || self.unit.text_of(index).contains("define __global__");
+            Ok(if found.is_empty() && erases() {
+                declarations(&self.unit.text_of(index))
+            } else {
+                found
+            })
+        };
+        self.unit.sources.iter().enumerate().map(of_source).collect()
+    }
+
+    /// Compiles each source with its entries, and gives the linker's arguments.
+    fn compile(&self, entries: &[String]) -> Result<Vec<String>> {
+        let mut link = words(LINK_FLAGS);
+        for ((source, _), entries) in self.unit.sources.iter().zip(entries) {
+            let (whole, object) = (format!("entries-{source}"), format!("entries-{source}.o"));
+            fs::write(
+                self.folder.path().join(&whole),
+                format!("#include \"{source}\"\n{entries}"),
+            )?;
+            // `__shared__` is `thread_local`, so `extern __shared__ T x[]` is an undefined symbol.
+            let dynamic = symbols(&self.make(&["-c", &whole], &object)?, |symbol| {
+                symbol.kind() == SymbolKind::Tls && symbol.is_undefined()
+            })?;
+            link.extend(dynamic.iter().map(|name| format!("-Wl,--defsym={name}={DYNAMIC_SHARED}")));
+            link.push(object);
+        }
+        Ok(link)
+    }
+
+    fn compile_with_entries(&self) -> Result<Vec<String>> {
+        let unit = self.unit;
+        let mut failure = None;
+        // One source mostly shows its kernels as it is, which saves a run of the preprocessor.
+        if unit.sources.len() == 1
+            && let Ok(guess) = entries(unit, &[declarations(&unit.text_of(0))], |_| false)
+        {
+            match self.compile(&guess) {
+                Ok(link) => return Ok(link),
+                Err(error) => failure = Some((guess, error)),
+            }
+        }
+        let declared = self.survey()?;
+        let attempt = |entries: Vec<String>| match failure.filter(|(tried, _)| *tried == entries) {
+            Some((_, error)) => Err(error),
+            None => self.compile(&entries),
+        };
+        let error = match entries(unit, &declared, |_| false).and_then(attempt) {
+            Ok(link) => return Ok(link),
+            Err(error) => error,
+        };
+        // A mistake in the source comes before one in a name, which it may have caused.
+        self.compile(&vec![String::new(); declared.len()])?;
+        let precise = entries(unit, &declared, |name| name.is_quoted_in(&error));
+        precise.and_then(|entries| self.compile(&entries)).map_err(|error| {
+            blame(unit.recipe.name(), &unit.names, &listing(&declared.concat()), error)
+        })
+    }
 }
 
 impl Compile for HostCompiler {
@@ -99,53 +195,9 @@ impl Compile for HostCompiler {
     }
 
     fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
-        let folder = workshop(unit)?;
-        let (folder, recipe) = (folder.path(), unit.recipe);
-        let flags = [&self.compile_flags(unit, folder)?, flags].concat();
-        let object = |source: &str| {
-            self.tool.make(
-                unit,
-                folder,
-                &[flags.clone(), words(&["-c", source])].concat(),
-                &format!("{source}.o"),
-            )
-        };
-        let functions = |source| {
-            let is_exported = |symbol: &Symbol| {
-                symbol.kind() == SymbolKind::Text && symbol.is_global() && symbol.is_definition()
-            };
-            Result::Ok(
-                symbols(&object(source)?, is_exported)?
-                    .into_iter()
-                    .filter(|name| !name.starts_with("__"))
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let mut link = words(LINK_FLAGS);
-        for (source, _) in &unit.sources {
-            // A kernel's entry has to be compiled with the source that defines it.
-            let defined = if unit.sources.len() > 1 { Some(functions(source)?) } else { None };
-            let kernels = recipe.kernels().filter(|kernel| {
-                defined.as_ref().is_none_or(|names| names.iter().any(|name| name == kernel))
-            });
-            let entries = kernels
-                .map(|kernel| format!("ANYDEVICE_ENTRY({HOST_ENTRY_PREFIX}{kernel}, {kernel})\n"));
-            let whole = format!("entries-{source}");
-            fs::write(
-                folder.join(&whole),
-                format!("#include \"{source}\"\n{}", String::from_iter(entries)),
-            )?;
-            // Without the entries, the cause of a failure is clearer.
-            let compiled = object(&whole)
-                .or_else(|error| check_kernels(recipe, &functions(source)?).and(Err(error)))?;
-            // `__shared__` is `thread_local`, so `extern __shared__ T x[]` is an undefined symbol.
-            let dynamic = symbols(&compiled, |symbol| {
-                symbol.kind() == SymbolKind::Tls && symbol.is_undefined()
-            })?;
-            link.extend(dynamic.iter().map(|name| format!("-Wl,--defsym={name}={DYNAMIC_SHARED}")));
-            link.push(format!("{whole}.o"));
-        }
-        Image::parse(self.target.clone(), self.tool.make(unit, folder, &link, "image")?)
+        let job = Job::new(self, unit, flags)?;
+        let link = job.compile_with_entries()?;
+        Image::parse(self.target.clone(), self.tool.make(unit, job.folder.path(), &link, "image")?)
     }
 }
 

@@ -12,6 +12,7 @@ macro_rules! call {
 
 mod hiprtc;
 mod host;
+pub(crate) mod kernels;
 mod nvjitlink;
 mod nvrtc;
 mod offline;
@@ -123,17 +124,4 @@ fn nvidia_flags(target: &Target, recipe: &Recipe) -> Vec<String> {
     flags.extend(exact.into_iter().filter(|_| recipe.reproducible).map(String::from));
     flags.extend(recipe.debug.then(|| "-lineinfo".into()));
     flags
-}
-
-/// Fails if `program` names a kernel that is not among those `found` in its code.
-pub(crate) fn check_kernels(program: &Recipe, found: &[String]) -> Result<()> {
-    let Some(missing) = program.kernels.iter().find(|name| !found.iter().any(|f| f == *name))
-    else {
-        return Ok(());
-    };
-    let unmangled: Vec<_> = found.iter().filter(|name| !name.starts_with("_Z")).collect();
-    Err(Error::Program(format!(
-        "{} has no extern \"C\" kernel {missing:?}; it has {unmangled:?}",
-        program.name()
-    )))
 }

@@ -120,6 +120,8 @@ impl Compile for Nvrtc {
     }
 
     fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
+        // NVRTC refuses a function that is only `__host__`, and takes one with no qualifier.
+        let unit = &unit.between("#undef __host__\n#define __host__", "");
         let unfit = |reason| Error::Unavailable(format!("{} {reason}", self.name()));
         let sm = choose_target(self.sm, &self.known_targets()?, self.version, self.driver_version)
             .map_err(unfit)?;

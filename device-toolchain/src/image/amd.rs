@@ -41,7 +41,8 @@ pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
             class: None,
         };
         Facts {
-            name: kernel[".name"].as_str().unwrap_or_default().to_owned(),
+            name: String::new(),
+            symbol: kernel[".name"].as_str().unwrap_or_default().to_owned(),
             slots: list(&kernel[".args"]).iter().filter(is_explicit).map(slot).collect(),
             registers: number(kernel, ".vgpr_count"),
             spills: number(kernel, ".vgpr_spill_count") + number(kernel, ".sgpr_spill_count"),

@@ -3,6 +3,8 @@
 mod amd;
 mod nvidia;
 
+use crate::names::Name;
+use crate::names::symbols::{MARKER_PREFIX, decode, distance, read_marker, readable};
 use crate::{Result, Target};
 use object::read::elf::{ElfFile64, ElfSymbol64};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
@@ -21,13 +23,17 @@ pub struct Image {
     pub kernels: Vec<Facts>,
     /// Its `__device__` and `__constant__` variables.
     pub globals: Vec<Global>,
+    /// The names that its markers resolve, each with its kernel's symbol.
+    pub(crate) marked: Vec<(String, String)>,
 }
 
 /// What an image says of a kernel. What its platform's images do not say is zero.
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
-    /// Its name.
+    /// Its C++ name, with its parameters if it is overloaded.
     pub name: String,
+    /// What the platform's loader knows it by.
+    pub symbol: String,
     /// Where it expects its arguments.
     pub slots: Vec<Slot>,
     /// The registers of each thread.
@@ -113,13 +119,14 @@ impl Image {
     pub fn parse(target: Target, bytes: Vec<u8>) -> Result<Self> {
         let elf = Elf::parse(&*bytes)?;
         let mut kernels = match target {
-            Target::Amd { .. } => amd::kernels(&elf)?,
-            Target::Nvidia { sm, .. } => nvidia::kernels(&elf, sm)?,
+            Target::Amd { .. } => with_names(amd::kernels(&elf)?),
+            Target::Nvidia { sm, .. } => with_names(nvidia::kernels(&elf, sm)?),
             Target::Host { .. } => {
-                let names = elf
-                    .symbols()
-                    .filter_map(|symbol| symbol.name().ok()?.strip_prefix(HOST_ENTRY_PREFIX));
-                names.map(|name| Facts { name: name.into(), ..Facts::default() }).collect()
+                let entry = |symbol: &str| {
+                    let name = decode(symbol.strip_prefix(HOST_ENTRY_PREFIX)?)?;
+                    Some(Facts { name, symbol: symbol.into(), ..Facts::default() })
+                };
+                elf.symbols().filter_map(|symbol| entry(symbol.name().ok()?)).collect()
             }
         };
         kernels.sort_by(|a, b| a.name.cmp(&b.name));
@@ -129,8 +136,43 @@ impl Image {
                 globals.push(Global { name: symbol.name()?.into(), bytes: symbol.size() as usize });
             }
         }
-        Ok(Self { target, bytes, kernels, globals })
+        let marked =
+            elf.symbols().filter_map(|s| resolve_marker(s.name().ok()?, &kernels)).collect();
+        Ok(Self { target, bytes, kernels, globals, marked })
     }
+
+    /// The one kernel that `name` means, in the spelling of [`kernel_name`](crate::kernel_name).
+    pub fn kernel(&self, name: &str) -> Option<&Facts> {
+        if let Some((_, symbol)) = self.marked.iter().find(|(marked, _)| marked == name) {
+            return self.kernels.iter().find(|kernel| kernel.symbol == *symbol);
+        }
+        let mut found = self.kernels.iter().filter(|kernel| kernel.name == name);
+        found.next().filter(|_| found.next().is_none())
+    }
+}
+
+/// Gives a GPU's kernels the names that their symbols stand for.
+fn with_names(mut kernels: Vec<Facts>) -> Vec<Facts> {
+    let short: Vec<_> = kernels.iter().map(|kernel| readable(&kernel.symbol, false)).collect();
+    for (kernel, name) in kernels.iter_mut().zip(&short) {
+        let is_overloaded = short.iter().filter(|other| *other == name).count() > 1;
+        kernel.name = if is_overloaded { readable(&kernel.symbol, true) } else { name.clone() };
+    }
+    kernels
+}
+
+/// If `symbol` is a marker's, the name that it was made for and the symbol of that kernel.
+fn resolve_marker(symbol: &str, kernels: &[Facts]) -> Option<(String, String)> {
+    let (name, text) = read_marker(symbol)?;
+    let fitting =
+        kernels.iter().filter_map(|kernel| Some((distance(text, &kernel.symbol)?, kernel)));
+    let kernel =
+        fitting.min_by_key(|(distance, _)| *distance).map(|(_, kernel)| kernel).or_else(|| {
+            // A marker mangles the name of an `extern "C"` kernel, whose own symbol is not mangled.
+            let name = Name::parse(&name).ok().filter(|name| name.arguments.is_empty())?;
+            kernels.iter().find(|kernel| kernel.symbol == name.identifier())
+        })?;
+    Some((name, kernel.symbol.clone()))
 }
 
 fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
@@ -139,7 +181,7 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
     };
     let section = elf.section_by_index(index)?;
     let (name, home) = (symbol.name()?, section.name()?);
-    if name.starts_with(PROGRAM_PREFIX) {
+    if name.starts_with(PROGRAM_PREFIX) || name.contains(MARKER_PREFIX) {
         return Ok(false);
     }
     Ok(match target {

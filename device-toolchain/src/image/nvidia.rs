@@ -39,7 +39,7 @@ pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
             let (name, index) = (symbol.name()?, symbol.index().0);
             let shared = elf.section_by_name(&format!(".nv.shared.{name}"));
             Ok(Facts {
-                name: name.to_owned(),
+                symbol: name.to_owned(),
                 registers: attribute(info, REGISTER_COUNT, index).unwrap_or(0),
                 local_bytes: attribute(info, STACK_SIZE, index).unwrap_or(0),
                 shared_bytes: shared

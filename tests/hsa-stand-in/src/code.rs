@@ -22,7 +22,8 @@ use std::{fs, slice};
 struct Kernel {
     descriptor: [u8; 64],
     facts: Facts,
-    host: Option<Arc<Module>>,
+    /// The host's build of the program and the kernel's symbol there, if the program names it.
+    host: Option<(Arc<Module>, String)>,
 }
 
 enum Symbol {
@@ -32,7 +33,7 @@ enum Symbol {
 
 type Executable = HashMap<String, Symbol>;
 
-fn host_build(folder: &Path, kernels: &[Facts]) -> Result<Image> {
+fn host_build(folder: &Path, names: &str) -> Result<Image> {
     let target = Target::Host { warp_size: TARGET.warp_size() };
     let kept = folder.with_extension(target.to_string());
     if let Ok(bytes) = fs::read(&kept) {
@@ -59,9 +60,8 @@ fn host_build(folder: &Path, kernels: &[Facts]) -> Result<Image> {
             program = program.flag(Platform::Host, flag.to_owned());
         }
     }
-    let names =
-        kernels.iter().map(|kernel| kernel.name.clone()).filter(|name| !name.starts_with("_Z"));
-    let image = Request::new(target).image(&names.fold(program, Program::kernel))?;
+    let image = Request::new(target)
+        .image(&names.lines().map(String::from).fold(program, Program::kernel))?;
     let draft = tempfile::NamedTempFile::new_in(folder.join(".."))?;
     fs::write(&draft, &image.bytes)?;
     draft.persist(kept)?;
@@ -71,15 +71,16 @@ fn host_build(folder: &Path, kernels: &[Facts]) -> Result<Image> {
 fn load(bytes: &[u8]) -> Result<Executable> {
     let (elf, image) = (object::File::parse(bytes)?, Image::parse(TARGET.clone(), bytes.to_vec())?);
     let mut symbols = Executable::new();
-    let mut host = None;
+    let mut hosts = HashMap::new();
     if let Some(hash) =
         elf.symbols().find_map(|symbol| symbol.name().ok()?.strip_prefix(PROGRAM_PREFIX))
     {
         let folder = settings::path("ANYDEVICE_SAVE_SOURCES")
             .context("ANYDEVICE_SAVE_SOURCES is not set")?
             .join(hash);
-        let build =
-            host_build(&folder, &image.kernels).with_context(|| folder.display().to_string())?;
+        let context = || folder.display().to_string();
+        let names = fs::read_to_string(folder.join("kernels.txt")).with_context(context)?;
+        let build = host_build(&folder, &names).with_context(context)?;
         // SAFETY: the program was given to a GPU, so it holds device code only.
         let module = unsafe { Module::load(&build) }.unwrap_or_else(|failure| fail(failure.text));
         // The runtime's copies have to reach the variables that the host build uses.
@@ -89,19 +90,22 @@ fn load(bytes: &[u8]) -> Result<Executable> {
                     .insert(global.name.clone(), Symbol::Variable { address, bytes: global.bytes });
             }
         }
-        host = Some(Arc::new(module));
+        let module = Arc::new(module);
+        for name in names.lines() {
+            let (ours, theirs) =
+                build.kernel(name).zip(image.kernel(name)).context("a kernel is absent")?;
+            hosts.insert(theirs.symbol.clone(), (module.clone(), ours.symbol.clone()));
+        }
     }
     for facts in image.kernels {
-        let name = format!("{}.kd", facts.name);
+        let name = format!("{}.kd", facts.symbol);
         let symbol = elf.symbol_by_name(&name).context("a kernel has no descriptor")?;
         let section =
             elf.section_by_index(symbol.section_index().context("a descriptor is undefined")?)?;
         let descriptor =
             section.data_range(symbol.address(), 64)?.unwrap_or_default().try_into()?;
-        symbols.insert(
-            name,
-            Symbol::Kernel(Box::new(Kernel { descriptor, facts, host: host.clone() })),
-        );
+        let host = hosts.remove(&facts.symbol);
+        symbols.insert(name, Symbol::Kernel(Box::new(Kernel { descriptor, facts, host })));
     }
     Ok(symbols)
 }
@@ -123,14 +127,13 @@ pub unsafe fn dispatch(packet: &hsa_kernel_dispatch_packet_t) {
             None => &[],
         };
         match host {
-            Some(module) => {
-                let ran = module
-                    .kernel(&facts.name)
-                    .and_then(|kernel| kernel.run(grid, block, arguments));
+            Some((module, symbol)) => {
+                let ran =
+                    module.kernel(symbol).and_then(|kernel| kernel.run(grid, block, arguments));
                 ran.unwrap_or_else(|failure| fail(failure.text));
             }
             None if facts.name.starts_with(blits::PREFIX) => blits::run(facts, arguments),
-            None => fail(format_args!("{} was not compiled by anydevice", facts.name)),
+            None => fail(format_args!("{} is not a kernel that a program names", facts.name)),
         }
     }
 }

@@ -109,7 +109,11 @@ struct Describe<Kernel, void (*)(Parameters...) noexcept(Noexcept)> {
 
 } // namespace anydevice::host
 
-// The redeclaration rejects a kernel that is not `extern "C"`, which no GPU would find by name.
-#define ANYDEVICE_ENTRY(symbol, kernel)                                                            \
-    extern "C" decltype(kernel) kernel;                                                            \
-    extern "C" const anydevice::host::Entry symbol = anydevice::host::Describe<&kernel>::entry;
+// Defines `symbol` as the entry of the kernel whose address follows it.
+#define ANYDEVICE_ENTRY(symbol, ...)                                                               \
+    extern "C" const anydevice::host::Entry symbol = anydevice::host::Describe<__VA_ARGS__>::entry;
+
+// The toolchain finds a source's kernels by this word in the preprocessor's output.
+#ifdef ANYDEVICE_KEEP_GLOBAL
+#undef __global__
+#endif
