@@ -175,9 +175,12 @@ impl<'a> Job<'a> {
         // A mistake in the source comes before one in a name, which it may have caused.
         self.compile(&vec![String::new(); declared.len()])?;
         let precise = entries(unit, &declared, |name| name.is_quoted_in(&error));
-        precise.and_then(|entries| self.compile(&entries)).map_err(|error| {
-            blame(unit.recipe.name(), &unit.names, &listing(&declared.concat()), error)
-        })
+        let outcome = match (precise, entries(unit, &declared, |_| false)) {
+            (Ok(precise), Ok(tried)) if precise != tried => self.compile(&precise),
+            _ => Err(error),
+        };
+        let known = listing(&declared.concat());
+        outcome.map_err(|error| blame(unit.recipe.name(), &unit.names, &known, error))
     }
 }
 

@@ -92,8 +92,7 @@ pub(crate) fn compile(
     if let Some(error) = missing.iter().find_map(|name| ambiguous(program, name, &known)) {
         return Err(error);
     }
-    // nvcc drops a static kernel that nothing refers to, and no symbol shows an alias of a
-    // namespace or the namespace of an `extern "C"` kernel. Markers settle all three.
+    // No symbol shows an alias of a namespace, or the namespace of an `extern "C"` kernel.
     let plain = missing.iter().filter(|name| name.is_plain()).cloned();
     match with_markers(&marked.into_iter().chain(plain).collect::<Vec<_>>()) {
         Ok(image) => match missing_from(&image).first() {

@@ -92,7 +92,8 @@ impl Compile for Offline {
             Target::Nvidia { .. } => (
                 nvidia_flags(&self.target, unit.recipe),
                 words(&["-x", "cu", "--expt-relaxed-constexpr", "-dc"]),
-                words(&["-dlink", "-cubin"]),
+                // The linker would drop the kernels that no host code refers to.
+                words(&["-dlink", "-cubin", "-Xnvlink", "--ignore-host-info"]),
             ),
             _ => (
                 [amd_flags(&self.target, unit.recipe), words(&["--cuda-device-only"])].concat(),

@@ -8,7 +8,8 @@ use crate::tokens::{Token, is_identifier, lines, spell, tokens};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Declaration {
-    /// Its qualified name. An instantiation has its arguments, and a template has `<...>`.
+    /// Its qualified name. A template has `<...>`, and an instantiation has its arguments, or `<>`
+    /// if they are deduced.
     pub name: String,
     pub parameters: String,
     /// Whether it is `extern "C"`, so that its symbol has no namespace.
@@ -145,7 +146,9 @@ pub(crate) fn declarations(text: &str) -> Vec<Declaration> {
 pub(crate) fn listing(declarations: &[Declaration]) -> Vec<String> {
     let defined = || declarations.iter().filter(|one| one.is_definition);
     let readable = |one: &Declaration| {
-        if defined().any(|other| other.name == one.name && other.parameters != one.parameters) {
+        let differs =
+            |other: &Declaration| other.name == one.name && other.parameters != one.parameters;
+        if one.name.ends_with("<>") || defined().any(differs) {
             format!("{}{}", one.name, one.parameters)
         } else if one.is_c {
             one.identifier().to_owned()
