@@ -26,7 +26,8 @@ impl Device {
     ///
     /// # Errors
     /// `Compile` with the compiler's message, or `Unavailable` if a compiler is needed and none is
-    /// found.
+    /// found. `InvalidInput` if a source file cannot be read, or if a kernel's name fits no kernel
+    /// or several, which the message lists.
     ///
     /// # Safety
     /// The program holds device code only. On the host it becomes part of this process, where any
@@ -43,7 +44,8 @@ impl Device {
 }
 
 impl Module {
-    /// Looks up a kernel that the program names, and checks that its parameters are `S`.
+    /// Looks up a kernel that the program names, and checks that its parameters are `S`. Spaces
+    /// in the name do not matter.
     ///
     /// The count, sizes and offsets of the parameters are checked everywhere. The host also tells
     /// pointers, floats and integers apart, and refuses `In` for a pointer that is not `const`. Of
