@@ -13,6 +13,7 @@ mod function_table;
 pub mod image;
 mod names;
 mod platform;
+mod preamble;
 mod program;
 mod request;
 pub mod settings;

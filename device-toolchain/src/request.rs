@@ -84,8 +84,8 @@ impl Request {
         if program.recipe.has_files() {
             return self.image(&gather(program)?.program);
         }
-        let (_untrapped, unit) = (Untrapped::enter(), Unit::new(&program.recipe)?);
-        sources::save(&unit);
+        let _untrapped = Untrapped::enter();
+        sources::save(&program.recipe);
         let embedded = if self.skips_embedded { &[] } else { program.embedded };
         let fitting = embedded.iter().filter_map(|&(name, bytes)| {
             let target: Target = name.parse().ok()?;
@@ -94,6 +94,7 @@ impl Request {
         if let Some((_, target, bytes)) = fitting.max_by_key(|(fit, ..)| *fit) {
             return Image::parse(target, bytes.to_vec());
         }
+        let unit = Unit::new(&program.recipe)?;
         let key = self.key(&unit);
         if let Some(bytes) = key.as_ref().and_then(|key| self.cache.get(key)) {
             return Image::parse(self.target.clone(), bytes);

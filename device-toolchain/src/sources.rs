@@ -1,14 +1,16 @@
 //! Saves what the compilers are given, for a debugger or for a look at what went wrong.
 
+use crate::program::Recipe;
 use crate::settings;
 use crate::unit::Unit;
 use std::path::Path;
 use std::{fs, io};
 
-/// Writes `unit` into a folder named by its hash, if `ANYDEVICE_SAVE_SOURCES` asks for that.
-pub(crate) fn save(unit: &Unit) {
+/// Writes the program into a folder named by its hash, if `ANYDEVICE_SAVE_SOURCES` asks for that.
+pub(crate) fn save(recipe: &Recipe) {
     if let Some(root) = settings::path("ANYDEVICE_SAVE_SOURCES")
-        && let Err(error) = write(unit, &root)
+        && let Ok(unit) = Unit::new(recipe)
+        && let Err(error) = write(&unit, &root)
     {
         log::warn!("ANYDEVICE_SAVE_SOURCES: cannot write to {}: {error}", root.display());
     }

@@ -5,6 +5,7 @@
 
 use crate::image::PROGRAM_PREFIX;
 use crate::names::Name;
+use crate::preamble::preamble;
 use crate::program::{File, Recipe};
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -45,19 +46,25 @@ impl<'a> Unit<'a> {
         for (index, header) in recipe.headers.iter().enumerate() {
             headers.push((header_name(index), relocate(header, recipe)?));
         }
+        let own: Vec<_> =
+            recipe.sources.iter().map(|source| relocate(source, recipe)).collect::<Result<_>>()?;
+        let files: Vec<_> =
+            headers.iter().map(|(_, text)| text).chain(&own).map(String::as_str).collect();
+        let mut lines = files.iter().flat_map(|text| text.lines());
+        let includes_a_path =
+            lines.clone().any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
+        let is_closed = recipe.flags.is_empty() && lines.all(stays_inside);
+        let preamble = preamble(&files, is_closed);
         let (hash, mut sources) = (hash(format!("{recipe:?}").as_bytes()), Vec::new());
-        for (index, source) in recipe.sources.iter().enumerate() {
-            let mut text = format!("#include <hip/hip_runtime.h>\n#include \"{DEFINES}\"\n");
+        for (index, source) in own.iter().enumerate() {
+            let mut text = format!("{preamble}#include \"{DEFINES}\"\n");
             if index == 0 {
                 // This tells a profiler's or a debugger's user which saved sources an image has.
                 let _ =
                     writeln!(text, "extern \"C\" {{ __device__ char {PROGRAM_PREFIX}{hash}; }}");
             }
-            sources.push((format!("source-{index}.cpp"), text + &relocate(source, recipe)?));
+            sources.push((format!("source-{index}.cpp"), text + source));
         }
-        let mut lines = sources.iter().chain(&headers).flat_map(|(_, text)| text.lines());
-        let includes_a_path =
-            lines.any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
         Ok(Self { recipe, hash, names, sources, headers, includes_a_path })
     }
 
@@ -65,7 +72,8 @@ impl<'a> Unit<'a> {
     pub fn between(&self, before: &str, after: &str) -> Self {
         let mut unit = self.clone();
         for (_, text) in &mut unit.sources {
-            *text = format!("#include <hip/hip_runtime.h>\n{before}\n{text}{after}\n");
+            let defines = format!("#include \"{DEFINES}\"");
+            *text = text.replacen(&defines, &format!("{before}\n{defines}"), 1) + after + "\n";
         }
         unit
     }
@@ -177,6 +185,14 @@ fn relocate(file: &File, program: &Recipe) -> Result<String> {
     }
     // A blank line ends a last line that a backslash continues.
     Ok(text + "\n")
+}
+
+/// Whether `line` includes nothing but the HIP header or one of the program's own.
+fn stays_inside(line: &str) -> bool {
+    match included(line) {
+        Some((name, _)) => name == "hip/hip_runtime.h" || name.starts_with("header-"),
+        None => !(line.contains('#') && line.contains("include")),
+    }
 }
 
 /// The name in an `#include` line, and what follows it.

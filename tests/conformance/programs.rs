@@ -91,3 +91,38 @@ fn sources_call_each_other_with_the_flags_of_their_compilers_version() -> Test {
     assert_fails(answer(&unlinked.source("b.hip", ""), 1), Compile, &["absent"]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn the_preprocessor_can_test_the_warp_size() -> Test {
+    let kernel = "__global__ void answer(double* out) { *out = WIDTH - warpSize; }";
+    for (first, operand) in [("", "warpSize"), ("#define LANES (warpSize)", "LANES")] {
+        let choice = "#define WIDTH 164\n#elif 1\n#define WIDTH 132\n#endif";
+        let wider = format!("{first}\n#if {operand} == 64\n{choice}\n{kernel}");
+        assert_eq!(answer(&Program::new("wider.hip", wider), 1)?, 100.0);
+    }
+    let narrower = format!("#if warpSize > 0\n#define WIDTH (warpSize + 7)\n#endif\n{kernel}");
+    assert_eq!(answer(&Program::new("narrower.hip", narrower), 1)?, 7.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn each_part_of_the_language_is_there_when_it_is_the_only_one_used() -> Test {
+    for (prelude, expression) in [
+        ("", "(*out = 5, atomicSub(out, 2.0), *out)"),
+        ("", "__reduce_add_sync(1u, 3)"),
+        ("", "__dadd_rd(1, 2) * __double2int_rz(1.5)"),
+        ("", "norm3d(1, 2, 2)"),
+        ("", "(threadIdx + 3).x"),
+        ("#define OF(type) make_##type##2", "(OF(int)(1, 1) * 3).y"),
+        (
+            "typedef double2 pair;\n__host__ __device__ pair operator*(pair a, const pair& b) { return a; }",
+            "(pair{3, 0} * pair{9, 9}).x",
+        ),
+    ] {
+        let source = format!("{prelude}\n__global__ void answer(double* out) {{ *out = {expression}; }}");
+        assert_eq!(answer(&Program::new("part.hip", source), 1)?, 3.0, "{expression}");
+    }
+    Ok(())
+}

@@ -1,8 +1,8 @@
 // Makes the common vector types plain structs on AMD, as they are on NVIDIA and the host.
 //
 // HIP's vectors have `+=`, `-=`, `*=`, `/=` and the `*` and `/` of two vectors as members and
-// friends, which tie with a program's own. A program that defines one of those includes this
-// header first. The operators that it does not define remain, as fallbacks.
+// friends, which tie with a program's own. The toolchain includes this header for a program that
+// defines one of those. The operators that it does not define remain, as fallbacks.
 #pragma once
 
 #ifdef ANYDEVICE_AMD

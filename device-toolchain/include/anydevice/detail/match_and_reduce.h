@@ -3,6 +3,8 @@
 // All are templates, so that a kernel's own function of the same name takes precedence.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_MATCHES
+
 #if !defined(ANYDEVICE_NVIDIA)
 template <class Mask, class T>
 __device__ __forceinline__ unsigned long long __match_any_sync(Mask mask, T value) {
@@ -84,4 +86,6 @@ ANYDEVICE_REDUCE(__reduce_and_sync, unsigned, (a & b))
 ANYDEVICE_REDUCE(__reduce_or_sync, unsigned, a | b)
 ANYDEVICE_REDUCE(__reduce_xor_sync, unsigned, a ^ b)
 #undef ANYDEVICE_REDUCE
+#endif
+
 #endif

@@ -2,6 +2,7 @@
 // whole system. The atomics are fallbacks: see numbers/fallback.h.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_ATOMICS
 namespace anydevice::host {
 
 template <class T, class Update>
@@ -75,6 +76,7 @@ ANYDEVICE_SWAP(atomicCAS)
 ANYDEVICE_SWAP(atomicCAS_block)
 ANYDEVICE_SWAP(atomicCAS_system)
 #undef ANYDEVICE_SWAP
+#endif
 
 inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
 inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }

@@ -16,6 +16,7 @@ ANYDEVICE_BIT_CAST(__double_as_longlong, double, long long)
 ANYDEVICE_BIT_CAST(__longlong_as_double, long long, double)
 #undef ANYDEVICE_BIT_CAST
 
+#ifndef ANYDEVICE_WITHOUT_ROUNDING
 namespace anydevice::host {
 
 template <class To, class From>
@@ -40,9 +41,11 @@ To convert(numbers::Rounding mode, From from) {
 }
 
 } // namespace anydevice::host
+#endif
 
 namespace anydevice_language {
 
+#ifndef ANYDEVICE_WITHOUT_ROUNDING
 #define ANYDEVICE_CAST(name, From, To, mode)                                                       \
     template <class = void>                                                                        \
     To name##_##mode(From from) {                                                                  \
@@ -72,6 +75,7 @@ ANYDEVICE_CAST(__int2double, int, double, rn)
 ANYDEVICE_CAST(__uint2double, unsigned, double, rn)
 #undef ANYDEVICE_CASTS
 #undef ANYDEVICE_CAST
+#endif
 
 template <class = void>
 int __double2hiint(double x) {

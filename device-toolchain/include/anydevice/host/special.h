@@ -4,6 +4,8 @@
 // and is rounded once at the end. The bodies are templates so that unused ones cost little.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_SPECIAL
+
 namespace anydevice::host::special {
 
 using Wide = long double;
@@ -199,3 +201,5 @@ ANYDEVICE_OF_SEVERAL(float, ANYDEVICE_WEAK(float), f)
 
 // The overload for floats is global, and would hide this one from `::sincospi`.
 using anydevice_language::sincospi;
+
+#endif

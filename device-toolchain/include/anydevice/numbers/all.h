@@ -1,4 +1,6 @@
 // Math, intrinsics, atomics and vectors: what each platform lacks of the common language.
+//
+// The toolchain defines `ANYDEVICE_WITHOUT_*` for each slow part that a program never mentions.
 #pragma once
 
 #include <anydevice/numbers/spellings.h>

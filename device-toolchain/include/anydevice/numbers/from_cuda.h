@@ -4,6 +4,7 @@
 // which side of that the exact result lies, and takes one step if need be.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_ROUNDING
 namespace anydevice::numbers {
 
 enum Rounding { rn, rz, ru, rd };
@@ -114,13 +115,16 @@ ANYDEVICE_ARITHMETIC(double, __d, __fma)
 #undef ANYDEVICE_DIRECTED
 
 } // namespace anydevice_language
+#endif
 
 // These two join overloads of the global namespace, which would hide them from `::sincos`.
 template <class = void>
 __device__ void sincos(anydevice::numbers::Weak<float> x, float* sine, float* cosine) {
     sincosf(x.value, sine, cosine);
 }
+#ifndef ANYDEVICE_WITHOUT_SPECIAL
 template <class = void>
 __device__ void sincospi(anydevice::numbers::Weak<float> x, float* sine, float* cosine) {
     sincospif(x.value, sine, cosine);
 }
+#endif

@@ -33,6 +33,7 @@ int __fns(unsigned mask, unsigned base, int offset) {
 }
 #endif
 
+#ifndef ANYDEVICE_WITHOUT_ATOMICS
 // On AMD GPUs these choose between a fast instruction and one that works on all memory.
 #define ANYDEVICE_SYNONYM(name, plain)                                                             \
     template <class T>                                                                             \
@@ -46,5 +47,6 @@ ANYDEVICE_SYNONYM(unsafeAtomicAdd, atomicAdd)
 ANYDEVICE_SYNONYM(unsafeAtomicMin, atomicMin)
 ANYDEVICE_SYNONYM(unsafeAtomicMax, atomicMax)
 #undef ANYDEVICE_SYNONYM
+#endif
 
 } // namespace anydevice_language

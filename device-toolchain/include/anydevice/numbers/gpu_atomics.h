@@ -2,6 +2,8 @@
 // fallbacks (see fallback.h), so the vendor's function or the program's is chosen where one fits.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_ATOMICS
+
 namespace anydevice::numbers {
 
 // The unsigned integer that both vendors' atomics take for the bits of a `T`.
@@ -180,3 +182,5 @@ ANYDEVICE_FORWARD(atomicMax, long long)
 
 #undef ANYDEVICE_ATOMICS
 #undef ANYDEVICE_ATOMIC
+
+#endif

@@ -1,6 +1,17 @@
 // The arguments that CUDA's overloads refuse and HIP's take, and HIP's second clock.
 #pragma once
 
+namespace anydevice_language {
+
+template <class = void>
+__device__ long long wall_clock64() {
+    long long nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return nanoseconds;
+}
+
+} // namespace anydevice_language
+
 namespace anydevice::numbers {
 
 // Whether CUDA's own `min` takes these types. It does not see the overload that is added below.
@@ -61,17 +72,6 @@ ANYDEVICE_WIDENED(ceil) ANYDEVICE_WIDENED(round) ANYDEVICE_WIDENED(trunc)
 ANYDEVICE_WIDENED(rint) ANYDEVICE_WIDENED(pow) ANYDEVICE_WIDENED(atan2)
 ANYDEVICE_WIDENED(hypot) ANYDEVICE_WIDENED(fmod) ANYDEVICE_WIDENED(fmin)
 ANYDEVICE_WIDENED(fmax) ANYDEVICE_WIDENED(copysign) ANYDEVICE_WIDENED(fma)
-// clang-format on
 #endif
 #undef ANYDEVICE_WIDENED
-
-                                                            namespace anydevice_language {
-
-    template <class = void>
-    __device__ long long wall_clock64() {
-        long long nanoseconds;
-        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
-        return nanoseconds;
-    }
-
-} // namespace anydevice_language
+// clang-format on

@@ -5,6 +5,8 @@
 // is converted, so that a program's own operator is always the better match.
 #pragma once
 
+#ifndef ANYDEVICE_WITHOUT_VECTOR_OPERATORS
+
 // CUDA 13 deprecates the vectors of 32 bytes.
 #ifdef __CUDACC__
 #pragma nv_diagnostic push
@@ -204,4 +206,6 @@ ANYDEVICE_STEP(--, '-')
 #endif
 #ifdef __CUDACC__
 #pragma nv_diagnostic pop
+#endif
+
 #endif

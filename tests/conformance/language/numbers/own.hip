@@ -1,5 +1,4 @@
 // A program that defines for itself what the language has too. Its own definitions must be used.
-#include <anydevice/plain_vectors.h>
 
 typedef unsigned int uint;
 typedef unsigned char uchar;
