@@ -58,8 +58,8 @@ unsafe extern "C" fn call(closure: *mut c_void) {
 unsafe extern "C" fn call_and_drop(closure: *mut c_void) {
     if !must_skip() {
         // SAFETY: the caller gives up the box.
-        let mut closure = unsafe { Box::from_raw(closure.cast::<Closure>()) };
-        Role::HostFunction.run(move || closure());
+        let closure = unsafe { Box::from_raw(closure.cast::<Closure>()) };
+        Role::HostFunction.run(closure);
     }
 }
 

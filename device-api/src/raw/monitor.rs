@@ -4,6 +4,7 @@
 //! It removes the waits that are over. It drops the closures of dropped graphs, one of which may
 //! hold the last handle of the signal that a stream waits for. And it warns about a thread that is
 //! stuck on a full stream.
+#![allow(clippy::mutable_key_type, reason = "a stamp's order depends on nothing that changes")]
 
 use super::host_waits::{self, FullStream, WARN_AFTER};
 use super::progress::{Stamp, Timeline};
