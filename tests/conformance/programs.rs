@@ -121,7 +121,8 @@ fn each_part_of_the_language_is_there_when_it_is_the_only_one_used() -> Test {
             "(pair{3, 0} * pair{9, 9}).x",
         ),
     ] {
-        let source = format!("{prelude}\n__global__ void answer(double* out) {{ *out = {expression}; }}");
+        let source =
+            format!("{prelude}\n__global__ void answer(double* out) {{ *out = {expression}; }}");
         assert_eq!(answer(&Program::new("part.hip", source), 1)?, 3.0, "{expression}");
     }
     Ok(())
