@@ -62,7 +62,7 @@ struct Odd {
     enum { A, B } choice;
     Opaque* opaque;
     Greedy greedy;
-    int many[99];
+    int many[127];
 };
 
 extern "C" __global__ void odd(Odd) {}

@@ -46,7 +46,7 @@ fn launch<'a, S: Signature>(
 #[serial]
 fn a_nested_struct_arrives_whole_in_either_precision() -> Test {
     fn check<T: Float + From<i16> + PartialEq + std::fmt::Debug>(name: &str) -> Test {
-        let ([stream], module) = (streams(), load(device())?);
+        let ([stream], module) = (streams(), load(&device())?);
         let kernel: Kernel<(u8, Blend<'static, T>)> = module.kernel(name)?;
         let x = stream.upload(&[0, 1, 2, 30, 40].map(T::from))?;
         let extras = stream.table([&x], [(0, 0..2), (0, 3..5)])?;
@@ -67,7 +67,7 @@ fn a_nested_struct_arrives_whole_in_either_precision() -> Test {
 #[test]
 #[serial]
 fn a_launch_is_ordered_by_the_fields_of_its_struct() -> Test {
-    let ([before, stream, after], module) = (streams(), load(device())?);
+    let ([before, stream, after], module) = (streams(), load(&device())?);
     let kernel = module.kernel::<(Pair,)>("scale")?;
     let (mut x, mut y, mut z) = (device().alloc(4)?, device().alloc(4)?, device().alloc(4)?);
     let gate = gate(&before)?;
@@ -83,7 +83,7 @@ fn a_launch_is_ordered_by_the_fields_of_its_struct() -> Test {
 #[test]
 #[serial]
 fn a_field_is_refused_if_it_is_guarded_or_of_another_device() -> Test {
-    let ([stream], module) = (streams(), load(device())?);
+    let ([stream], module) = (streams(), load(&device())?);
     let kernel = module.kernel::<(Pair,)>("scale")?;
     let (pinned, foreign, mut y) =
         (device().alloc_pinned(1)?, host(64).alloc(1)?, stream.alloc(1)?);
@@ -105,9 +105,9 @@ fn a_struct_that_differs_from_the_kernels_is_refused() -> Test {
         struct Swapped<'a> { from: View<'a, f32>, to: ViewMut<'a, f32>, len: u32, factor: f32 }
         struct Forgetful<'a> { from: View<'a, f32>, to: ViewMut<'a, f32>, factor: f32 }
         struct Wide<'a> { from: View<'a, f64>, to: ViewMut<'a, f32>, factor: f32, len: u32 }
-        struct Odd<'a> { flags: [u8; 4], choice: u32, opaque: ViewMut<'a, u8>, rest: [i32; 100] }
+        struct Odd<'a> { flags: [u8; 4], choice: u32, opaque: ViewMut<'a, u8>, rest: [i32; 128] }
     }
-    let (anywhere, module) = (load(device())?, load(&host(32))?);
+    let (anywhere, module) = (load(&device())?, load(&host(32))?);
     assert_fails(anywhere.kernel::<(Short,)>("scale"), InvalidInput, &["24 bytes", "16 bytes"]);
     assert_fails(anywhere.kernel::<()>("scale"), InvalidInput, &["1 parameter (", "0 parameters"]);
     assert_fails(module.kernel::<(Unwritten,)>("scale"), InvalidInput, &["; pointer to"]);

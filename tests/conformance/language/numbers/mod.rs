@@ -82,3 +82,16 @@ fn a_programs_own_definitions_compile_and_win() -> Test {
     // The last check has two forms, of which a platform compiles one.
     run_checks("own.hip", source, source.matches("    CHECK(").count() - 1)
 }
+
+#[test]
+#[serial]
+fn types_differ_only_as_the_manual_says_and_the_named_cast_saturates() -> Test {
+    let module = try_load(&program("differences.hip", include_str!("differences.hip")))?;
+    let ([stream], kernel) = (streams(), module.kernel::<(In<f32>, Out<i32>, i32)>("saturate")?);
+    let values = [3e9, -3e9, f32::INFINITY, -2.9];
+    let (x, mut y) = (stream.upload(&values)?, stream.alloc(values.len())?);
+    // SAFETY: each thread reads and writes its own element.
+    unsafe { stream.launch(&kernel, Launch::new([1], [values.len()]), (&x, &mut y, 2)) }?;
+    assert_eq!(stream.download(&y)?, values.map(|value| value as i32));
+    Ok(())
+}
