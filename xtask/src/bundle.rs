@@ -29,6 +29,12 @@ fn peers(shell: &Shell) -> Result<PathBuf> {
 }
 
 pub fn pack(shell: &Shell) -> Result<()> {
+    // Embedding an NVIDIA target needs nvcc.
+    let _toolkit = shell
+        .var("CUDA_PATH")
+        .is_err()
+        .then_some(CUDA.path()?)
+        .map(|path| shell.push_env("CUDA_PATH", path));
     shell.remove_path("bundle")?;
     shell.create_dir("bundle/tests").and(shell.create_dir("bundle/examples"))?;
     for (name, program) in

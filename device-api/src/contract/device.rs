@@ -42,7 +42,7 @@ pub struct Description {
     pub features: Vec<Feature>,
     /// Where [`Streams::wait_word`](super::Streams::wait_word) works.
     pub word_waits: WordWaits,
-    /// Whether loading an image waits until the whole device is idle.
+    /// Whether loading an image, and sometimes creating a stream, waits until the device is idle.
     pub load_waits: bool,
     /// How many commands a stream can hold, if an enqueue beyond that also blocks other threads.
     pub queue_depth: Option<u64>,

@@ -24,6 +24,9 @@ pub(super) const WARN_AFTER: Duration = Duration::from_secs(2);
 /// The longest time for which one call is held back because too much is unfinished.
 const LONGEST_SLOWDOWN: Duration = Duration::from_secs(10);
 
+/// How long a call that may need an idle device waits for a moment without a blocked host wait.
+const PERMIT_PATIENCE: Duration = Duration::from_millis(200);
+
 /// A number that the host raises to let a stream go on.
 pub(crate) trait Word: Send + Sync {
     fn load(&self) -> u32;
@@ -83,6 +86,8 @@ struct Account {
     announced: usize,
     /// How many host waits have ever been announced.
     generation: u64,
+    /// The generation at which a caller has last waited for a permit in vain.
+    stalled_generation: u64,
     captures: usize,
     permits: usize,
     has_monitor: bool,
@@ -93,6 +98,7 @@ process_wide! {
         waits: BTreeMap::new(),
         announced: 0,
         generation: 0,
+        stalled_generation: 0,
         captures: 0,
         permits: 0,
         has_monitor: false,
@@ -126,6 +132,7 @@ fn lock_without_permits() -> MutexGuard<'static, Account> {
 pub(super) struct Announced(());
 
 /// Announces a host wait. This comes before the enqueue, so that no permit is given in between.
+#[cold]
 pub(super) fn announce() -> Announced {
     let mut account = lock_without_permits();
     account.announced += 1;
@@ -303,9 +310,28 @@ impl Permit {
         })
     }
 
+    /// Waits a little for a permit, for a driver call that may wait for the device and block other
+    /// threads meanwhile. One of those may be just about to set a signal.
+    ///
+    /// The caller goes on without a permit if there is none, since it may itself be the thread that
+    /// has to set the signal. The same host waits do not hold it up a second time.
+    pub fn wait_briefly(operation: Operation) -> Option<Self> {
+        let mut backoff = Backoff::default();
+        loop {
+            if let Some(permit) = Self::try_take(operation) {
+                return Some(permit);
+            }
+            let (waited, mut account) = (backoff.pause(), ACCOUNT.lock());
+            if waited > PERMIT_PATIENCE || account.stalled_generation == account.generation {
+                account.stalled_generation = account.generation;
+                return None;
+            }
+        }
+    }
+
     /// Waits until the host waits that are on this GPU now are no longer blocked, for a driver call
     /// that would wait for them anyway and would block other threads meanwhile. Later host waits are
-    /// not waited for, since there may never be a moment without one.
+    /// waited for only briefly, since there may never be a moment without one.
     pub fn wait_for_load(operation: Operation) -> Option<Self> {
         let gpu = |device: &Description| (device.target.platform(), device.index);
         let is_here = |wait: &&HostWait| {
@@ -322,7 +348,7 @@ impl Permit {
                 ));
             }
         }
-        Self::try_take(operation)
+        Self::wait_briefly(operation)
     }
 }
 

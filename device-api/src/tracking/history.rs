@@ -79,13 +79,16 @@ impl History {
     fn enter_read(&mut self, stamp: Stamp) {
         match self.read {
             Some(read) if read.is_on(stamp.timeline) => self.read = Some(read.max(stamp)),
-            Some(read) if !read.is_finished() => {
-                let reads = &mut self.more.get_or_insert_default().reads;
-                let last = reads.entry(stamp.timeline.id).or_insert(stamp);
-                *last = stamp.max(*last);
-            }
+            Some(read) if !read.is_finished() => self.enter_further_read(stamp),
             _ => self.read = Some(stamp),
         }
+    }
+
+    #[cold]
+    fn enter_further_read(&mut self, stamp: Stamp) {
+        let reads = &mut self.more.get_or_insert_default().reads;
+        let last = reads.entry(stamp.timeline.id).or_insert(stamp);
+        *last = stamp.max(*last);
     }
 
     /// Forgets the uses that a write has now been ordered after.

@@ -168,6 +168,7 @@ pub(super) fn wait_for_conflicts(
 }
 
 /// Does what [`Core::order`] does, for a copy whose two sides may each belong to any device.
+#[inline(never)]
 fn order_across_devices(operation: Operation, turn: &mut Turn, uses: &[Use]) -> Result<()> {
     let mut cores: Vec<_> = Use::each(uses).map(|(resource, _)| resource.core).collect();
     cores.sort_unstable_by_key(|&core| ptr::from_ref(core));

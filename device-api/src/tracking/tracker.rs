@@ -81,28 +81,33 @@ impl Tracker {
         // A fold compiles to a tighter loop than `all` does.
         let is_alone =
             |all, (slot, _): (usize, _)| all & self.histories[slot].is_only_used_by(timeline);
+        let is_alone = uses.clone().fold(true, is_alone);
+        Ok(if is_alone { Vec::new() } else { self.find_conflicts(timeline, uses) })
+    }
+
+    #[inline(never)]
+    fn find_conflicts(
+        &self,
+        timeline: &Timeline,
+        uses: impl Iterator<Item = (usize, Access)>,
+    ) -> Vec<Stamp> {
         let mut conflicts = Vec::new();
-        if !uses.clone().fold(true, is_alone) {
-            let awaited = timeline.awaited.lock();
-            // Many resources were last used by the same stream, so the last answer often serves.
-            let mut known: Option<Stamp> = None;
-            // A finished use needs no wait, but it may be a panic that this stream must hear of.
-            let skips_finished = !panics::is_any();
-            let mut visit = |stamp: Stamp| {
-                let is_over = || skips_finished && stamp.is_finished();
-                let is_known = |known: Stamp| known.is_on(stamp.timeline) && known >= stamp;
-                if stamp.is_on(timeline) || known.is_some_and(is_known) || is_over() {
-                    return;
-                }
-                known =
-                    awaited.get(&stamp.timeline.id).map(|a| a.last).filter(|&last| last >= stamp);
-                conflicts.extend(known.is_none().then_some(stamp));
-            };
-            uses.for_each(|(slot, access)| {
-                self.histories[slot].visit_conflicts(access, &mut visit)
-            });
-        }
-        Ok(conflicts)
+        let awaited = timeline.awaited.lock();
+        // Many resources were last used by the same stream, so the last answer often serves.
+        let mut known: Option<Stamp> = None;
+        // A finished use needs no wait, but it may be a panic that this stream must hear of.
+        let skips_finished = !panics::is_any();
+        let mut visit = |stamp: Stamp| {
+            let is_over = || skips_finished && stamp.is_finished();
+            let is_known = |known: Stamp| known.is_on(stamp.timeline) && known >= stamp;
+            if stamp.is_on(timeline) || known.is_some_and(is_known) || is_over() {
+                return;
+            }
+            known = awaited.get(&stamp.timeline.id).map(|a| a.last).filter(|&last| last >= stamp);
+            conflicts.extend(known.is_none().then_some(stamp));
+        };
+        uses.for_each(|(slot, access)| self.histories[slot].visit_conflicts(access, &mut visit));
+        conflicts
     }
 
     /// Enters the operation `stamp` in the histories of `uses`. `is_ordered` says whether it has no
@@ -168,6 +173,13 @@ impl Tracker {
     /// Brings the histories up to date after repeated replays.
     #[inline]
     pub fn end_repeated_replays(&mut self) {
+        if self.replays.is_some() {
+            self.enter_last_replay();
+        }
+    }
+
+    #[inline(never)]
+    fn enter_last_replay(&mut self) {
         if let Some(RepeatedReplays { slots, first, last, .. }) = self.replays.take()
             && last != first
         {

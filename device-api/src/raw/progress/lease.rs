@@ -3,6 +3,7 @@
 use super::{StreamOrigin, Timeline};
 use crate::contract::StreamHandle;
 use crate::raw::Operation;
+use crate::raw::host_waits::Permit;
 use crate::raw::reclaim::{Budget, Retired};
 use crate::{Priority, Result};
 use std::fmt;
@@ -32,11 +33,15 @@ impl Operation {
             StreamOrigin::Own(Priority::High) => Some(1.0),
             _ => None,
         };
+        let create = || {
+            let _permit = self.description().load_waits.then(|| Permit::wait_briefly(self));
+            self.call(|backend| backend.create_stream(priority))
+        };
         let stream = match foreign.or(known) {
             Some(stream) => stream,
-            None => self
-                .call(|backend| backend.create_stream(priority))
-                .inspect_err(|_| device.reclaimer.lock().add_vacant_timeline(timeline))?,
+            None => {
+                create().inspect_err(|_| device.reclaimer.lock().add_vacant_timeline(timeline))?
+            }
         };
         timeline.take_turn().queue.stream = Some(stream);
         timeline.awaited.lock().clear();

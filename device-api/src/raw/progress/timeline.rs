@@ -99,6 +99,7 @@ impl Timeline {
     }
 
     /// The last operation that has been given a number.
+    #[inline]
     pub fn latest(&'static self) -> Stamp {
         Stamp { timeline: self, sequence: self.issued.load(Acquire) }
     }

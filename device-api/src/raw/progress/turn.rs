@@ -107,11 +107,16 @@ impl Timeline {
         let value = result?;
         marked?;
         if must_slow_down {
-            host_waits::slow_down(operation, || {
-                self.poll_markers(operation).map(|unreached| unreached <= MAX_MARKERS / 2)
-            })?;
+            self.wait_for_fewer_markers(operation)?;
         }
         Ok(value)
+    }
+
+    #[cold]
+    fn wait_for_fewer_markers(&self, operation: Operation) -> Result<()> {
+        host_waits::slow_down(operation, || {
+            self.poll_markers(operation).map(|unreached| unreached <= MAX_MARKERS / 2)
+        })
     }
 
     /// Drops the markers that have been reached, and counts the rest.
@@ -195,6 +200,7 @@ impl Turn {
     }
 
     /// Makes the stream wait for `markers`, before the operation that is being enqueued.
+    #[inline(never)]
     pub fn wait_for(&mut self, operation: Operation, markers: &[Arc<Marker>]) -> Result<()> {
         // The other stream may be waiting for the host, and then so will this one.
         let is_live = self.timeline.origin != StreamOrigin::Capture;
@@ -233,7 +239,13 @@ impl Turn {
         let origin = self.timeline.origin;
         let is_needed = origin == StreamOrigin::Foreign
             || (self.marks_afterwards && origin != StreamOrigin::Capture);
-        if !is_needed || self.is_marked() {
+        if is_needed { self.mark_unless_marked(operation) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn mark_unless_marked(&mut self, operation: Operation) -> Result<()> {
+        let origin = self.timeline.origin;
+        if self.is_marked() {
             return Ok(());
         }
         self.mark(operation, false).map(drop).inspect_err(|_| {
@@ -264,6 +276,7 @@ impl Turn {
     }
 
     /// Ensures that a marker follows the operations that were enqueued before this turn.
+    #[cold]
     pub(super) fn mark_earlier_work(&mut self, operation: Operation) -> Result<()> {
         let stamp = self.timeline.last_enqueued();
         if stamp.existing_marker().is_none() && !stamp.is_finished() {
