@@ -8,6 +8,8 @@
 //! safe handle is public in `anydevice`, so the other crates' hooks are in [`internals`].
 
 mod auxiliary;
+#[cfg(not(test))]
+mod brief_lock;
 pub mod contract;
 mod control;
 mod copy;

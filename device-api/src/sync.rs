@@ -7,9 +7,12 @@
 pub(crate) use crate::tracking::interleavings::primitives::*;
 #[cfg(not(test))]
 pub(crate) use real::*;
+#[cfg(test)]
+pub(crate) use {Mutex as BriefMutex, MutexGuard as BriefGuard};
 
 #[cfg(not(test))]
 mod real {
+    pub(crate) use crate::brief_lock::{BriefGuard, BriefMutex};
     pub(crate) use crate::contract::Backoff;
     pub(crate) use parking_lot::{Mutex, MutexGuard};
     pub(crate) use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};

@@ -109,6 +109,30 @@ impl Kernels for Gpu {
 
     unsafe fn launch(&self, stream: StreamHandle, dispatch: &Dispatch) -> Outcome<()> {
         let Dispatch { function, grid, block, shared_bytes, arguments, overlaps } = *dispatch;
+        let arguments = arguments.as_ptr().cast_mut().cast();
+        if !overlaps {
+            let ([gx, gy, gz], [bx, by, bz], no_extras) = (grid, block, ptr::null_mut());
+            let (function, stream) = (function.get(), stream.get());
+            // SAFETY: the caller keeps the contract's rules, and the driver only reads the arguments.
+            return unsafe {
+                call!(
+                    self,
+                    cuLaunchKernel(
+                        function,
+                        gx,
+                        gy,
+                        gz,
+                        bx,
+                        by,
+                        bz,
+                        shared_bytes,
+                        stream,
+                        arguments,
+                        no_extras
+                    )
+                )
+            };
+        }
         let mut overlap = CUlaunchAttribute {
             id: CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             ..Default::default()
@@ -124,9 +148,8 @@ impl Kernels for Gpu {
             sharedMemBytes: shared_bytes,
             hStream: stream.get(),
             attrs: &mut overlap,
-            numAttrs: overlaps.into(),
+            numAttrs: 1,
         };
-        let arguments = arguments.as_ptr().cast_mut().cast();
         // SAFETY: the caller keeps the contract's rules, and the driver only reads the arguments.
         unsafe {
             call!(self, cuLaunchKernelEx(&config, function.get(), arguments, ptr::null_mut()))

@@ -134,7 +134,8 @@ fn all() -> Result<Vec<Binding>> {
                 cuStreamBeginCapture_v2 cuStreamEndCapture cuGraphInstantiateWithFlags \
                 cuGraphDestroy cuGraphLaunch cuGraphExecDestroy cuModuleLoadData cuModuleUnload \
                 cuModuleGetFunction cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute \
-                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernelEx \
+                cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel \
+                cuLaunchKernelEx \
                 cuCtxSynchronize cuStreamGetCaptureInfo_v3 cuThreadExchangeStreamCaptureMode",
             others: "CU_MEMHOST(ALLOC|REGISTER)_(PORTABLE|DEVICEMAP) CUmemAttach_flags \
                 CUstream_flags CUevent_flags CUstreamWaitValue_flags CUmemAllocationCompType",

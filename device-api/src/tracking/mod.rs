@@ -24,7 +24,7 @@ pub(crate) use submit::Work;
 pub(crate) use tracker::{Loan, Slots};
 
 use crate::raw::{self, Operation};
-use crate::sync::{Mutex, MutexGuard};
+use crate::sync::{BriefGuard, BriefMutex};
 use crate::{DeviceInfo, Result};
 use tracker::Tracker;
 
@@ -37,17 +37,17 @@ pub(crate) struct Core {
     pub info: DeviceInfo,
     pub preload: Preload,
     /// It is never held during a driver call.
-    tracker: Mutex<Tracker>,
+    tracker: BriefMutex<Tracker>,
 }
 
 impl Core {
     pub fn new(raw: &'static raw::Device, preload: Preload) -> &'static Self {
         let info = DeviceInfo::new(raw.description().clone());
-        Box::leak(Box::new(Self { raw, info, preload, tracker: Mutex::default() }))
+        Box::leak(Box::new(Self { raw, info, preload, tracker: BriefMutex::default() }))
     }
 
     /// Locks the tracker, with every history up to date.
-    fn tracker(&self) -> MutexGuard<'_, Tracker> {
+    fn tracker(&self) -> BriefGuard<'_, Tracker> {
         let mut tracker = self.tracker.lock();
         tracker.end_repeated_replays();
         tracker

@@ -972,6 +972,19 @@ device_toolchain::function_table! {
         paramOffset: *mut usize,
         paramSize: *mut usize,
     ) -> CUresult;
+    pub fn cuLaunchKernel(
+        f: CUfunction,
+        gridDimX: ffi::c_uint,
+        gridDimY: ffi::c_uint,
+        gridDimZ: ffi::c_uint,
+        blockDimX: ffi::c_uint,
+        blockDimY: ffi::c_uint,
+        blockDimZ: ffi::c_uint,
+        sharedMemBytes: ffi::c_uint,
+        hStream: CUstream,
+        kernelParams: *mut *mut ffi::c_void,
+        extra: *mut *mut ffi::c_void,
+    ) -> CUresult;
     pub fn cuLaunchKernelEx(
         config: *const CUlaunchConfig,
         f: CUfunction,
