@@ -114,7 +114,7 @@ fn each_part_of_the_language_is_there_when_it_is_the_only_one_used() -> Test {
         ("", "__reduce_add_sync(1u, 3)"),
         ("", "__dadd_rd(1, 2) * __double2int_rz(1.5)"),
         ("", "norm3d(1, 2, 2)"),
-        ("", "(threadIdx + 3).x"),
+        ("", "(make_uint3(0, 1, 2) + 3).x"),
         ("#define OF(type) make_##type##2", "(OF(int)(1, 1) * 3).y"),
         (
             "typedef double2 pair;\n__host__ __device__ pair operator*(pair a, const pair& b) { return a; }",

@@ -45,13 +45,14 @@ fn host_build(folder: &Path, names: &str) -> Result<Image> {
             .map(move |index| pattern.replace('#', &index.to_string()))
             .map_while(|name| Some((read(&name).ok()?, name)))
     };
-    let mut program =
-        Program::new("source-0.cpp", read("source-0.cpp")?).header("defines.h", read("defines.h")?);
+    let mut program = Program::new("source-0.cpp", read("source-0.cpp")?);
     program = numbered("source-#.cpp")
         .skip(1)
         .fold(program, |program, (text, name)| program.source(name, text));
     program =
         numbered("header-#.h").fold(program, |program, (text, name)| program.header(name, text));
+    // This comes last, so that the other headers keep their numbers.
+    program = program.header("defines.h", read("defines.h")?);
     // Of AMD's flags, only macros mean the same to the host's compiler.
     for line in read("flags.txt")?.lines() {
         if let ["amd", _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
