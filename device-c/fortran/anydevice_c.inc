@@ -253,7 +253,15 @@ interface anydevice_checksum
   end function
 end interface
 
-interface anydevice_range_push
+interface
+  function anydevice_range_push( &
+      device, name) &
+      bind(C, name="anydevice_range_push")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int32_t) :: anydevice_range_push
+  end function
   function anydevice_range_push_c( &
       device, name) &
       bind(C, name="anydevice_range_push")
@@ -273,7 +281,15 @@ interface anydevice_range_pop
   end function
 end interface
 
-interface anydevice_mark
+interface
+  function anydevice_mark( &
+      device, name) &
+      bind(C, name="anydevice_mark")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int32_t) :: anydevice_mark
+  end function
   function anydevice_mark_c( &
       device, name) &
       bind(C, name="anydevice_mark")
@@ -670,7 +686,16 @@ interface anydevice_graph_destroy
   end function
 end interface
 
-interface anydevice_program_create
+interface
+  function anydevice_program_create( &
+      name, source, out_program) &
+      bind(C, name="anydevice_program_create")
+    import
+    character(kind=c_char), intent(in) :: name(*)
+    character(kind=c_char), intent(in) :: source(*)
+    type(c_ptr), intent(out) :: out_program
+    integer(c_int32_t) :: anydevice_program_create
+  end function
   function anydevice_program_create_c( &
       name, source, out_program) &
       bind(C, name="anydevice_program_create")
@@ -682,7 +707,15 @@ interface anydevice_program_create
   end function
 end interface
 
-interface anydevice_program_from_file
+interface
+  function anydevice_program_from_file( &
+      path, out_program) &
+      bind(C, name="anydevice_program_from_file")
+    import
+    character(kind=c_char), intent(in) :: path(*)
+    type(c_ptr), intent(out) :: out_program
+    integer(c_int32_t) :: anydevice_program_from_file
+  end function
   function anydevice_program_from_file_c( &
       path, out_program) &
       bind(C, name="anydevice_program_from_file")
@@ -703,7 +736,16 @@ interface anydevice_program_destroy
   end function
 end interface
 
-interface anydevice_program_source
+interface
+  function anydevice_program_source( &
+      program, name, source) &
+      bind(C, name="anydevice_program_source")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    character(kind=c_char), intent(in) :: source(*)
+    integer(c_int32_t) :: anydevice_program_source
+  end function
   function anydevice_program_source_c( &
       program, name, source) &
       bind(C, name="anydevice_program_source")
@@ -715,7 +757,15 @@ interface anydevice_program_source
   end function
 end interface
 
-interface anydevice_program_file
+interface
+  function anydevice_program_file( &
+      program, path) &
+      bind(C, name="anydevice_program_file")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_program_file
+  end function
   function anydevice_program_file_c( &
       program, path) &
       bind(C, name="anydevice_program_file")
@@ -726,7 +776,15 @@ interface anydevice_program_file
   end function
 end interface
 
-interface anydevice_program_include_folder
+interface
+  function anydevice_program_include_folder( &
+      program, path) &
+      bind(C, name="anydevice_program_include_folder")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_program_include_folder
+  end function
   function anydevice_program_include_folder_c( &
       program, path) &
       bind(C, name="anydevice_program_include_folder")
@@ -737,7 +795,16 @@ interface anydevice_program_include_folder
   end function
 end interface
 
-interface anydevice_program_header
+interface
+  function anydevice_program_header( &
+      program, name, header) &
+      bind(C, name="anydevice_program_header")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    character(kind=c_char), intent(in) :: header(*)
+    integer(c_int32_t) :: anydevice_program_header
+  end function
   function anydevice_program_header_c( &
       program, name, header) &
       bind(C, name="anydevice_program_header")
@@ -749,7 +816,16 @@ interface anydevice_program_header
   end function
 end interface
 
-interface anydevice_program_define
+interface
+  function anydevice_program_define( &
+      program, name, value) &
+      bind(C, name="anydevice_program_define")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    character(kind=c_char), intent(in) :: value(*)
+    integer(c_int32_t) :: anydevice_program_define
+  end function
   function anydevice_program_define_c( &
       program, name, value) &
       bind(C, name="anydevice_program_define")
@@ -761,7 +837,15 @@ interface anydevice_program_define
   end function
 end interface
 
-interface anydevice_program_kernel
+interface
+  function anydevice_program_kernel( &
+      program, name) &
+      bind(C, name="anydevice_program_kernel")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int32_t) :: anydevice_program_kernel
+  end function
   function anydevice_program_kernel_c( &
       program, name) &
       bind(C, name="anydevice_program_kernel")
@@ -772,7 +856,16 @@ interface anydevice_program_kernel
   end function
 end interface
 
-interface anydevice_program_flag
+interface
+  function anydevice_program_flag( &
+      program, platform, flag) &
+      bind(C, name="anydevice_program_flag")
+    import
+    type(c_ptr), value :: program
+    integer(c_int32_t), value :: platform
+    character(kind=c_char), intent(in) :: flag(*)
+    integer(c_int32_t) :: anydevice_program_flag
+  end function
   function anydevice_program_flag_c( &
       program, platform, flag) &
       bind(C, name="anydevice_program_flag")
@@ -816,7 +909,17 @@ interface anydevice_module_unload
   end function
 end interface
 
-interface anydevice_module_global
+interface
+  function anydevice_module_global( &
+      module, name, out_pointer, out_bytes) &
+      bind(C, name="anydevice_module_global")
+    import
+    type(c_ptr), value :: module
+    character(kind=c_char), intent(in) :: name(*)
+    type(c_ptr), intent(out) :: out_pointer
+    integer(c_size_t), intent(out) :: out_bytes
+    integer(c_int32_t) :: anydevice_module_global
+  end function
   function anydevice_module_global_c( &
       module, name, out_pointer, out_bytes) &
       bind(C, name="anydevice_module_global")
@@ -829,7 +932,22 @@ interface anydevice_module_global
   end function
 end interface
 
-interface anydevice_launch
+interface
+  function anydevice_launch( &
+      module, kernel, grid, block, shared_bytes, count, arguments, sizes, stream) &
+      bind(C, name="anydevice_launch")
+    import
+    type(c_ptr), value :: module
+    character(kind=c_char), intent(in) :: kernel(*)
+    integer(c_size_t), intent(in) :: grid(*)
+    integer(c_size_t), intent(in) :: block(*)
+    integer(c_size_t), value :: shared_bytes
+    integer(c_size_t), value :: count
+    type(c_ptr), intent(in) :: arguments(*)
+    integer(c_size_t), intent(in) :: sizes(*)
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_launch
+  end function
   function anydevice_launch_c( &
       module, kernel, grid, block, shared_bytes, count, arguments, sizes, stream) &
       bind(C, name="anydevice_launch")

@@ -27,7 +27,8 @@ fn split(declaration: &str) -> Result<(&str, &str)> {
     Ok(declaration.split_at(start + 1))
 }
 
-/// Each function becomes a generic of its own name, which the typed modules add to.
+/// Each function becomes a generic of its own name, which the typed modules add to. A generic would
+/// refuse a string for an array of characters, so a function that takes text is a plain one.
 fn interface(prototype: &str) -> Result<String> {
     let (head, parameters) =
         prototype.trim_end_matches(')').split_once('(').context("no parameters")?;
@@ -48,9 +49,16 @@ fn interface(prototype: &str) -> Result<String> {
         names.push(name);
     }
     let (names, result) = (names.join(", "), fortran_type(result)?);
-    Ok(format!(
-        "\ninterface {name}\n  function {name}_c( &\n      {names}) &\n      bind(C, name=\"{name}\")\n    import\n{declarations}    {result} :: {name}_c\n  end function\nend interface\n"
-    ))
+    let body = |own: &str| {
+        format!(
+            "  function {own}( &\n      {names}) &\n      bind(C, name=\"{name}\")\n    import\n{declarations}    {result} :: {own}\n  end function\n"
+        )
+    };
+    let specific = body(&format!("{name}_c"));
+    Ok(match declarations.contains("character(") {
+        true => format!("\ninterface\n{}{specific}end interface\n", body(name)),
+        false => format!("\ninterface {name}\n{specific}end interface\n"),
+    })
 }
 
 fn fortran(header: &str) -> Result<String> {
