@@ -3,3 +3,6 @@
 #if !defined(ANYDEVICE_AMD) && !defined(ANYDEVICE_HOST) && !defined(__CUDACC_RTC__)
 #include_next <cuda.h>
 #endif
+#if defined(ANYDEVICE_AMD) || defined(ANYDEVICE_NVIDIA) || defined(ANYDEVICE_HOST)
+#include <anydevice/host_types.h>
+#endif

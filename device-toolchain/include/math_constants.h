@@ -1,7 +1,7 @@
 // CUDA's constants. A name that ends in _F is a float, and _HI plus _LO is a more exact value.
 #pragma once
 
-#if defined(__CUDACC__) && !defined(__CUDACC_RTC__)
+#if defined(__NVCC__) && !defined(__CUDACC_RTC__)
 #include_next <math_constants.h>
 #else
 #define CUDART_INF_F __int_as_float(0x7f800000)

@@ -26,6 +26,10 @@ pub(crate) fn preamble(files: &[&str], is_closed: bool) -> String {
     if defines_a_vector_operator(&all) {
         text += "#include <anydevice/plain_vectors.h>\n";
     }
+    // C++17 has dropped this hint, which older kernels are full of.
+    if all.iter().any(|token| token.text == "register") {
+        text += "#define register\n";
+    }
     // Otherwise it stays an identifier, which a field or a vendor's header may use as a name.
     if tests_warp_size(&all) {
         text += "#undef warpSize\n#define warpSize ANYDEVICE_WARP_SIZE\n";

@@ -49,7 +49,9 @@ fn compile_leniently(
         {
             let pragma = "#pragma clang force_cuda_host_device";
             let lenient = unit.between(&format!("{pragma} begin"), &format!("{pragma} end"));
-            compiler.compile(&lenient, flags).map_err(|_| error)
+            compiler.compile(&lenient, flags).map_err(|second| {
+                if second.to_string().contains("cannot overload") { error } else { second }
+            })
         }
         _ => Err(error),
     })

@@ -68,7 +68,7 @@ fn templates_and_local_kernels_have_dynamic_shared_memory() -> Test {
             out[threadIdx.x] = slots[1 - threadIdx.x];
         }
         __global__ void through_helper(double* out) { swap(room<double>(), out); }
-        template <class T> __global__ void typed(double* out) { extern __shared__ T all[]; swap(all, out); }
+        template <class T> __global__ void typed(double* out) { extern __shared__ T values[]; swap(values, out); }
         namespace { __global__ void local(double* out) { extern __shared__ int own[]; swap(own, out); } }";
     let names = ["through_helper", "typed<float>", "local"];
     let module =

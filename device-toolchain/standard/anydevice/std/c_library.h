@@ -10,9 +10,12 @@
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 #endif
 
+// Only the prototypes of host code name this.
+typedef struct _IO_FILE FILE;
+
 namespace std {
 
-using ::labs, ::llabs, ::memcpy, ::memset, ::printf;
+using ::FILE, ::labs, ::llabs, ::memcpy, ::memset, ::printf;
 enum class byte : unsigned char {};
 
 } // namespace std

@@ -42,3 +42,10 @@ fn the_standard_library_works_in_device_code() -> Test {
     assert_eq!(failed.map(text).collect::<Vec<_>>(), [""; 0]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_header_that_is_shared_with_host_code_compiles() -> Test {
+    assert_eq!(answer(&Program::new("shared.hip", include_str!("shared.hip")), 1)?, 5.0);
+    Ok(())
+}
