@@ -4,5 +4,6 @@ use device_build::{Build, Error, Program};
 
 fn main() -> Result<(), Error> {
     let program = Program::new("auxiliary.hip", include_str!("src/auxiliary.hip"));
-    Build::new().embed("auxiliary", &program.kernel("wait_word").kernel("answer"))
+    let kernels = ["wait_word", "answer", "stamp"];
+    Build::new().embed("auxiliary", &kernels.into_iter().fold(program, Program::kernel))
 }

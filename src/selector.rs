@@ -4,7 +4,7 @@ use crate::{Device, DeviceInfo, ErrorKind, Platform, Result, platforms};
 use device_api::contract::{Failure, Outcome, Runtime};
 use device_api::internals::{self, Options};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::{Cache, settings};
+use device_toolchain::{Cache, debugger, settings};
 use parking_lot::Mutex;
 use std::fmt;
 use std::path::PathBuf;
@@ -28,6 +28,7 @@ const LOCAL_RANKS: &[&str] = &[
 /// | [`device`](Self::device) | `ANYDEVICE_DEVICE` | the launcher's node-local rank modulo the device count, else 0 |
 /// | [`host_warp`](Self::host_warp) | `ANYDEVICE_HOST_WARP` | 32 |
 /// | [`pools`](Self::pools) | `ANYDEVICE_POOLS` | `on`, but `off` from HIP 7 |
+/// | [`check`](Self::check) | `ANYDEVICE_CHECK` | `off` |
 /// | [`cache`](Self::cache) | `ANYDEVICE_CACHE`: a folder, or `off` | a private folder in `TMPDIR` or `/tmp` |
 ///
 /// A job never falls back to the CPU unnoticed. It is an error if a named platform has no device,
@@ -48,6 +49,7 @@ pub struct Selector {
     device: Option<usize>,
     host_warp: Option<u32>,
     pools: Option<bool>,
+    check: Option<bool>,
     cache: Option<Cache>,
 }
 
@@ -103,6 +105,20 @@ impl Selector {
     /// Says whether [`Stream::alloc`](crate::Stream::alloc) may use the vendor's memory pool.
     pub fn pools(self, allowed: bool) -> Self {
         Self { pools: Some(allowed), ..self }
+    }
+
+    /// Says whether every access of every kernel is checked, which only the host can do.
+    ///
+    /// A kernel that leaves its memory or has a race then gives a `Fault` with its file and line.
+    /// With no platform named, this chooses the host. With a GPU's named, opening is an error.
+    ///
+    /// ```
+    /// let device = anydevice::Selector::new().check(true).open()?;
+    /// assert_eq!(device.info().platform(), anydevice::Platform::Host);
+    /// # Ok::<(), anydevice::Error>(())
+    /// ```
+    pub fn check(self, is_on: bool) -> Self {
+        Self { check: Some(is_on), ..self }
     }
 
     /// Names the folder that compiled kernels are kept in, or none. Only this user may write to it.
@@ -177,7 +193,22 @@ impl Selector {
                     .map_or(is_trusted, |(_, on)| on)
             }
         };
-        Ok(Options { pools, cache: self.cache.clone().unwrap_or_else(Cache::from_environment) })
+        Ok(Options {
+            pools,
+            cache: self.cache.clone().unwrap_or_else(Cache::from_environment),
+            checks_accesses: self.checks()?.is_some(),
+            publishes_symbols: platform == Platform::Host && debugger::is_wanted()?,
+            trace: settings::path("ANYDEVICE_TRACE"),
+        })
+    }
+
+    /// What asks for checked kernels, if anything does.
+    fn checks(&self) -> Outcome<Option<&'static str>> {
+        let setting = match self.check {
+            Some(is_on) => Some(("the program", is_on)),
+            None => settings::parsed(&["ANYDEVICE_CHECK"], settings::switch)?,
+        };
+        Ok(setting.and_then(|(origin, is_on)| is_on.then_some(origin)))
     }
 
     fn runtime(&self) -> Outcome<(&'static dyn Runtime, Platform, String)> {
@@ -185,11 +216,20 @@ impl Selector {
             Some(platform) => Some(("the program", platform)),
             None => settings::parsed(&["ANYDEVICE_PLATFORM", "HIP_PLATFORM"], str::parse)?,
         };
-        let (origin, (platform, reason)) = match named {
-            Some((origin, platform)) => {
+        let (origin, (platform, reason)) = match (named, self.checks()?) {
+            (Some((origin, platform)), Some(checker)) if platform != Platform::Host => {
+                let text = format!(
+                    "{checker} asks for checked kernels, which run only on the host, but {origin} asks for {platform}"
+                );
+                return Err(Failure::new(ErrorKind::InvalidInput, text));
+            }
+            (None, Some(origin)) => {
+                (origin, (Platform::Host, format!("{origin} asks for checked kernels")))
+            }
+            (Some((origin, platform)), _) => {
                 (origin, (platform, format!("{origin} asks for {platform}")))
             }
-            None => ("the default", platforms::automatic(self.warp()?)?),
+            (None, None) => ("the default", platforms::automatic(self.warp()?)?),
         };
         Ok((platforms::named(platform, origin, self.warp()?)?, platform, reason))
     }

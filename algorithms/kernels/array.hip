@@ -1,9 +1,22 @@
 // Operations on each element of an array.
 #include "piece.h"
 
-// Sets y[i] to change(x[i], y[i]). A thread takes one aligned piece of y.
 template <class Change>
-__device__ __forceinline__ void update(const Element* x, Element* y, size_t len, Change change) {
+__device__ __forceinline__ void update_piece(const Element* x, Element* y, Change change) {
+    store_aligned(y, map(load(x), load_aligned(y), change));
+}
+
+// On the host this stays out of the loop over a block's threads, which keeps that loop simple.
+#ifdef ANYDEVICE_HOST
+#define OUT_OF_LINE __noinline__
+#else
+#define OUT_OF_LINE __forceinline__
+#endif
+
+// Does what `update` does, for any block.
+template <class Change>
+__device__ OUT_OF_LINE void update_with_bounds(const Element* x, Element* y, size_t len,
+                                               Change change) {
     constexpr int size = Piece<Element>::size;
     const unsigned lead = misalignment(y);
     take_turn();
@@ -12,13 +25,28 @@ __device__ __forceinline__ void update(const Element* x, Element* y, size_t len,
         // For a first piece that begins before y, this wraps around.
         const size_t first = start - lead;
         if (start >= lead && first + size <= len) {
-            store_aligned(y + first, map(load(x + first), load_aligned(y + first), change));
+            update_piece(x + first, y + first, change);
         } else {
             for (size_t i = first; i != first + size; i++)
                 if (i < len)
                     y[i] = change(x[i], y[i]);
         }
     }
+}
+
+// Sets y[i] to change(x[i], y[i]). A thread takes one aligned piece of y.
+template <class Change>
+__device__ __forceinline__ void update(const Element* x, Element* y, size_t len, Change change) {
+#ifdef ANYDEVICE_HOST
+    // Nearly every block has one whole piece for each thread. A CPU gains from skipping the bounds
+    // there, while nvcc would merge the two paths' stores into narrower ones.
+    constexpr size_t size = Piece<Element>::size, block = ARRAY_THREADS * size;
+    const size_t lead = misalignment(y), start = blockIdx.x * block, end = lead + len;
+    const size_t first = start - lead + threadIdx.x * size;
+    if ((start >= lead) & (start + block <= end) & (gridDim.x * block >= end))
+        return update_piece(x + first, y + first, change);
+#endif
+    update_with_bounds(x, y, len, change);
 }
 
 #define KERNEL extern "C" __global__ __launch_bounds__(ARRAY_THREADS) void

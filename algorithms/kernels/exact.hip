@@ -137,8 +137,7 @@ extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void exact_add(const Ele
 #pragma unroll
     for (double term : terms)
         columns.deposit(term);
-    __syncthreads();
-    if (threadIdx.x < limb_count)
+    if (last_barrier(threadIdx.x < limb_count))
         if (const Limb total = columns.total(threadIdx.x))
             atomicAdd(&limbs[threadIdx.x], total);
 }

@@ -103,8 +103,7 @@ __device__ __forceinline__ void reduce(const Operation& operation, const Element
     // This is the order of `block_reduce`, without the barrier that gives all threads the result.
     if (blockDim.x > 32) {
         states[threadIdx.x] = state;
-        __syncthreads();
-        if (threadIdx.x >= 32)
+        if (!last_barrier(threadIdx.x < 32))
             return;
         state = anydevice::thread_reduce<REDUCE_THREADS / 32, 32>(states + threadIdx.x,
                                                                   Combine<Operation>{});

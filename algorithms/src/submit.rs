@@ -2,8 +2,9 @@
 
 use crate::elements::Number;
 use crate::raw::{Elements, Plan, SCRATCH_BYTES};
+use device_api::contract::Grant;
 use device_api::internals::{self, Span, Use};
-use device_api::raw::Operation;
+use device_api::raw::{Operation, Reach};
 use device_api::{Result, Stream};
 
 /// Plans the operation `name`, orders it by `uses`, and enqueues it.
@@ -18,7 +19,7 @@ pub(crate) unsafe fn run(
 ) -> Result<()> {
     let operation = internals::begin(stream, name)?;
     // SAFETY: the caller guarantees that the plan keeps to `uses`.
-    unsafe { enqueue(stream, operation, uses, plan(operation)?) }
+    unsafe { enqueue(stream, operation, uses, None, plan(operation)?) }
 }
 
 /// Does the same as [`run`], for a plan that also gets the address of [`SCRATCH_BYTES`] of scratch.
@@ -35,15 +36,23 @@ pub(crate) unsafe fn run_with_scratch(
     let operation = internals::begin(stream, name)?;
     // SAFETY: only this plan uses the scratch, and the caller guarantees that it keeps to `uses`.
     internals::with_scratch(stream, operation, SCRATCH_BYTES, |scratch| unsafe {
-        enqueue(stream, operation, uses, plan(operation, scratch)?)
+        enqueue(stream, operation, uses, Some(scratch), plan(operation, scratch)?)
     })
 }
 
 /// # Safety
-/// Apart from memory that no other work can reach, the plan keeps to `uses`.
-unsafe fn enqueue(stream: &Stream, operation: Operation, uses: &[Use], plan: Plan) -> Result<()> {
+/// Apart from `scratch`, which no other work can reach, the plan keeps to `uses`.
+unsafe fn enqueue(
+    stream: &Stream,
+    operation: Operation,
+    uses: &[Use],
+    scratch: Option<usize>,
+    plan: Plan,
+) -> Result<()> {
+    let grant = |address| Grant::Array { address, bytes: SCRATCH_BYTES, is_written: true };
+    let grants = || Use::grants(uses).into_iter().chain(scratch.map(grant)).collect();
     // SAFETY: `submit` keeps the memory of `uses` allocated, and orders all conflicting work.
-    let enqueue = |handle| unsafe { plan.enqueue(operation, handle) };
+    let enqueue = |handle| unsafe { plan.enqueue(operation, handle, Reach::Listed(&grants)) };
     internals::submit(stream, operation, uses, plan.launches(), enqueue)
 }
 

@@ -1,5 +1,8 @@
 // The kernels that the device API itself needs.
 #include <hip/hip_runtime.h>
+#ifdef ANYDEVICE_HOST
+#include <time.h>
+#endif
 
 // Holds its stream until the host raises `word` to `value`.
 extern "C" __global__ void wait_word(const volatile unsigned* word, unsigned value) {
@@ -21,4 +24,22 @@ extern "C" __global__ void answer(unsigned* result, unsigned challenge) {
             total += part;
         *result = total;
     }
+}
+
+// Appends the device's clock and three words to a ring, which raw/trace/ring.rs describes.
+extern "C" __global__ void stamp(unsigned long long* count, volatile uint64_t* ring,
+                                 uint64_t records, uint64_t what, uint64_t stream,
+                                 uint64_t capture) {
+    anydevice::internal::await_predecessor();
+#ifdef ANYDEVICE_HOST
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const uint64_t ticks = now.tv_sec * 1000000000ull + now.tv_nsec;
+#else
+    const uint64_t ticks = wall_clock64();
+#endif
+    const uint64_t number = atomicAdd(count, 1ull), lap = (number / records + 1) % 256;
+    const uint64_t words[] = {ticks, what, stream, capture};
+    for (int i = 0; i < 4; i++)
+        ring[4 * (number % records) + i] = words[i] << 8 | lap;
 }

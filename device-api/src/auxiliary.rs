@@ -1,7 +1,7 @@
 //! Profiler ranges and marks, and the offload check.
 
 use crate::contract::{Failure, Placement, Profiler};
-use crate::raw::{self, Operation};
+use crate::raw::{self, HostSpan, Operation, Reach};
 use crate::tracking::{Access, Use, Work};
 use crate::{Device, ErrorKind, Launch, Result, process};
 use device_toolchain::Program;
@@ -19,22 +19,27 @@ pub fn own_program() -> Program {
 pub(crate) enum OwnKernel {
     WaitWord,
     Answer,
+    Stamp,
 }
 
 impl OwnKernel {
     pub fn load(self, operation: Operation) -> Result<&'static raw::Kernel> {
-        // SAFETY: the source holds device code only, and both kernels await their predecessor.
+        // SAFETY: the source holds device code only, and each kernel awaits its predecessor.
         Ok(&unsafe { operation.builtin(0, own_program) }?[self as usize])
     }
 }
 
 /// A named range on this thread's row of a profiler's timeline. It ends when it is dropped.
 #[must_use = "the range ends when this is dropped"]
-pub struct ProfilerRange(Option<Profiler>, PhantomData<*const ()>);
+pub struct ProfilerRange {
+    profiler: Option<Profiler>,
+    _span: Option<HostSpan>,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
 
 impl Drop for ProfilerRange {
     fn drop(&mut self) {
-        if let Some(profiler) = self.0.filter(|_| !process::is_forked()) {
+        if let Some(profiler) = self.profiler.filter(|_| !process::is_forked()) {
             // SAFETY: this closes the range that was opened on this thread.
             unsafe { (profiler.pop)() };
         }
@@ -43,7 +48,7 @@ impl Drop for ProfilerRange {
 
 impl fmt::Debug for ProfilerRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ProfilerRange").field("is_profiled", &self.0.is_some()).finish()
+        f.debug_struct("ProfilerRange").field("is_profiled", &self.profiler.is_some()).finish()
     }
 }
 
@@ -56,15 +61,23 @@ impl Device {
         if process::is_forked() { None } else { self.core.raw.backend().profiler() }
     }
 
-    /// Opens a range for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
+    /// Opens a range for NVTX, ROCTx and `ANYDEVICE_TRACE`. If none of them is watching, `name` is
+    /// not even formatted.
     pub fn profiler_range(&self, name: impl fmt::Display) -> ProfilerRange {
         // SAFETY: the label is a C string.
-        let open = |profiler: &Profiler| _ = unsafe { (profiler.push)(label(name).as_ptr()) };
-        ProfilerRange(self.profiler().inspect(open), PhantomData)
+        let open = |profiler: &Profiler| _ = unsafe { (profiler.push)(label(&name).as_ptr()) };
+        ProfilerRange {
+            profiler: self.profiler().inspect(open),
+            _span: self.core.raw.host_span(|| name.to_string()),
+            stays_on_its_thread: PhantomData,
+        }
     }
 
-    /// Marks an instant for NVTX or ROCTx. With no profiler attached, `name` is not even formatted.
+    /// Marks an instant, for the same tools as [`profiler_range`](Self::profiler_range).
     pub fn profiler_mark(&self, name: impl fmt::Display) {
+        if let Some(span) = self.core.raw.host_span(|| name.to_string()) {
+            span.mark();
+        }
         if let Some(profiler) = self.profiler() {
             // SAFETY: the label is a C string.
             unsafe { (profiler.mark)(label(name).as_ptr()) };
@@ -87,7 +100,13 @@ impl Device {
         let uses = [Use::of(&result.resource, Access::Write)];
         // SAFETY: the kernel takes these arguments, needs 32 threads and writes one word.
         stream.submit(operation, Work::command(&uses), |turn| unsafe {
-            operation.launch(turn.stream(), kernel, &Launch::new([1], [32]), &arguments)
+            operation.launch(
+                turn.stream(),
+                kernel,
+                &Launch::new([1], [32]),
+                &arguments,
+                Reach::Trusted,
+            )
         })?;
         let expected = (CHALLENGE..CHALLENGE + 32).sum::<u32>() + self.info().warp_size();
         let answer = result.read()?[0];

@@ -31,10 +31,7 @@ struct Inner {
 }
 
 fn uses<'a>(reads: &'a [Arc<Resource>], writes: &'a [Arc<Resource>]) -> [Use<'a>; 2] {
-    [
-        Use { resources: reads, access: Access::Read },
-        Use { resources: writes, access: Access::Write },
-    ]
+    [Use::of_all(reads, Access::Read), Use::of_all(writes, Access::Write)]
 }
 
 impl Device {
@@ -127,7 +124,7 @@ impl Stream {
         self.submit(operation, Work { graph: Some(slots), ..Work::new(&uses, effects) }, |turn| {
             Calls::expect(host_functions, turn.timeline.latest(), || {
                 // SAFETY: the graph and all that it uses are among the uses of this replay.
-                operation.call(|backend| unsafe { backend.launch_graph(*handle, turn.stream()) })
+                unsafe { operation.launch_graph(*handle, turn.stream()) }
             })
         })
     }

@@ -1,15 +1,35 @@
 //! The vendors' own handles, in and out.
 
-use crate::contract::{EventHandle, StreamHandle};
+use crate::contract::{EventHandle, Grant, StreamHandle};
 use crate::memory::Region;
 use crate::operands::{Operands, Places};
 use crate::raw::host_waits::Condition;
 use crate::raw::progress::{Effects, StreamOrigin};
-use crate::tracking::{Backing, Loan, Work};
+use crate::tracking::{Backing, Loan, Use, Work};
 use crate::{Buffer, Device, Event, MemoryKind, Result, Stream};
 use bytemuck::Pod;
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
+
+thread_local! {
+    /// What this thread is lending, on devices that check accesses.
+    static LENT: RefCell<Vec<Grant>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The memory that a launch inside [`Stream::lend`] may reach through raw pointers.
+pub(crate) fn lent_grants() -> Vec<Grant> {
+    LENT.try_with(|lent| lent.borrow().clone()).unwrap_or_default()
+}
+
+/// Runs `body`, which does not unwind, with `uses` among the [`lent_grants`].
+fn with_lent_grants<R>(uses: &[Use], body: impl FnOnce() -> R) -> R {
+    let outer = lent_grants();
+    let _ = LENT.try_with(|lent| lent.borrow_mut().extend(Use::grants(uses)));
+    let result = body();
+    let _ = LENT.try_with(|lent| lent.replace(outer));
+    result
+}
 
 impl Device {
     /// Wraps a `hipStream_t` or `cudaStream_t` of this device. Null is the vendor's null stream.
@@ -96,7 +116,9 @@ impl Stream {
         let work = Work { loan: Some(loan), ..Work::new(&uses, Effects::default()) };
         let run = || panic::catch_unwind(AssertUnwindSafe(|| body(self.native(), pointers)));
         self.check_may_enqueue(operation)?;
-        let outcome = self.submit(operation, work, |_| Ok(())).map(|()| run());
+        let outcome = self.submit(operation, work, |_| Ok(())).map(|()| {
+            if self.core().raw.checks_accesses() { with_lent_grants(&uses, run) } else { run() }
+        });
         // A submission that fails may still have begun the loan.
         let ended = operation.check_caller().and_then(|()| match &self.0.recording {
             Some(recording) => recording.end_loan(operation, timeline, loan, &uses),

@@ -90,7 +90,7 @@ macro_rules! operand {
 
             fn declare(self, uses: &mut Vec<Use<'a>>) -> Self::Places {
                 let view = View::from(self);
-                uses.push(Use::of(view.resource, if $write { Access::Write } else { Access::Read }));
+                uses.push(view.used(if $write { Access::Write } else { Access::Read }));
                 Place(view.region, PhantomData)
             }
         }

@@ -295,13 +295,13 @@ anydevice_status anydevice_checksum(const struct anydevice_device *device,
                                     uint64_t *result,
                                     void *stream);
 
-// Opens a range on this thread, for NVTX or ROCTx.
+// Opens a range on this thread, for NVTX, ROCTx and ANYDEVICE_TRACE.
 anydevice_status anydevice_range_push(const struct anydevice_device *device, const char *name);
 
 // Closes this thread's innermost range, if it has one.
 anydevice_status anydevice_range_pop(void);
 
-// Marks an instant, for NVTX or ROCTx.
+// Marks an instant, for NVTX, ROCTx and ANYDEVICE_TRACE.
 anydevice_status anydevice_mark(const struct anydevice_device *device, const char *name);
 
 // Runs a small kernel and checks its answer.

@@ -7,7 +7,7 @@ use crate::streams::with_capture_check;
 use anydevice::{ExactSum, Result, Tolerance};
 use device_algorithms::raw::{self, Elements, Form, Inspection, Outlet, Plan, Reduce, Type};
 use device_api::contract::StreamHandle;
-use device_api::raw::Operation;
+use device_api::raw::{Operation, Reach};
 use std::ffi::c_void;
 
 /// The type of an array's elements.
@@ -96,7 +96,8 @@ pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Re
 unsafe fn enqueue(operation: Operation, stream: StreamHandle, plan: Plan) -> Result<()> {
     // SAFETY: the caller guarantees the stream and the plan's memory.
     unsafe {
-        operation.enqueue_commands(stream, plan.launches(), || plan.enqueue(operation, stream))
+        let enqueue = || plan.enqueue(operation, stream, Reach::Allocations);
+        operation.enqueue_commands(stream, plan.launches(), enqueue)
     }
 }
 

@@ -11,7 +11,7 @@ thread_local! {
     static RANGES: RefCell<Vec<ProfilerRange>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Opens a range on this thread, for NVTX or ROCTx.
+/// Opens a range on this thread, for NVTX, ROCTx and ANYDEVICE_TRACE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_range_push(
     device: Option<&'static anydevice_device>,
@@ -34,7 +34,7 @@ pub extern "C" fn anydevice_range_pop() -> anydevice_status {
     })
 }
 
-/// Marks an instant, for NVTX or ROCTx.
+/// Marks an instant, for NVTX, ROCTx and ANYDEVICE_TRACE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_mark(
     device: Option<&'static anydevice_device>,

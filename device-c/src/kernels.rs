@@ -5,7 +5,7 @@ use crate::control::{PLATFORMS, anydevice_device, anydevice_platform};
 use crate::status::*;
 use anydevice::{Launch, Program, Result};
 use device_api::contract::StreamHandle;
-use device_api::raw;
+use device_api::raw::{self, Reach};
 use std::ffi::{c_char, c_void};
 use std::slice;
 
@@ -252,7 +252,7 @@ pub unsafe extern "C" fn anydevice_launch(
         let launch =
             Launch::new(axes(grid, "grid")?, axes(block, "block")?).shared_bytes(shared_bytes);
         let stream = StreamHandle::new(stream);
-        operation
-            .enqueue_commands(stream, 1, || operation.launch(stream, kernel, &launch, arguments))
+        let enqueue = || operation.launch(stream, kernel, &launch, arguments, Reach::Allocations);
+        operation.enqueue_commands(stream, 1, enqueue)
     })
 }

@@ -31,6 +31,7 @@ cc -std=c11 "${strict[@]}" "$tests/abi.c" "${flags[@]}" -o abi
 cc -std=c11 "${strict[@]}" "$tests/waits.c" "${flags[@]}" -pthread -o waits
 # The sanitizer holds on to freed memory, which the soak would take for growth.
 cc -std=c11 -Wall -Wextra -Werror "$tests/soak.c" "${flags[@]}" -o soak
+cc -std=c11 -Wall -Wextra -Werror "$tests/checked.c" "${flags[@]}" -o checked
 c++ -std=c++17 "${strict[@]}" "$tests/interface.cpp" "${flags[@]}" -pthread -o interface
 gfortran -std=f2008 -Wall -Werror -c "$(pkg-config --variable=fortran_source anydevice)"
 for name in typed ranks; do
@@ -71,6 +72,12 @@ run_all() {
 }
 # GCC 12's leak checker guesses the size of a loaded library's thread-locals, and crashes when wrong.
 run_all env ANYDEVICE_PLATFORM=host ASAN_OPTIONS=intercept_tls_get_addr=0
+for bug in overrun freed; do expect passed env ANYDEVICE_CHECK=on ./checked $bug; done
+for program in abi interface typed; do
+  expect passed env ANYDEVICE_CHECK=on ASAN_OPTIONS=intercept_tls_get_addr=0 ./$program
+done
+expect "norm: 5.0" env ANYDEVICE_TRACE=trace.json examples/norm
+grep -q '"cat":"algorithm"' trace.json
 # AMD's libraries leak what they allocate once.
 (($# == 0)) || run_all "$@" ASAN_OPTIONS=detect_leaks=0
 

@@ -5,11 +5,13 @@ mod cache;
 mod compile;
 mod info;
 mod selftest;
+mod trace;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use serde_json::{Value, json};
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Inspects, tests and times this node's devices, and compiles kernels.
@@ -39,6 +41,11 @@ enum Command {
     Bench,
     /// Compiles a program with no GPU, and reports what each kernel needs
     Compile(compile::Options),
+    /// Adds up where the time went, in files that ANYDEVICE_TRACE has written
+    Trace {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// Shows or clears the cache of compiled kernels
     Cache {
         #[arg(default_value = "show")]
@@ -59,6 +66,7 @@ fn run(command: &Command) -> Result<Report> {
         Command::Selftest => selftest::run(),
         Command::Bench => bench::run(),
         Command::Compile(options) => compile::run(options),
+        Command::Trace { files } => trace::run(files),
         Command::Cache { action } => cache::run(*action),
     }
 }

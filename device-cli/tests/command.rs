@@ -186,3 +186,43 @@ fn compile_refuses_what_loading_would_refuse() {
         finish(command.arg("--ahead-of-time")).success();
     }
 }
+
+#[test]
+fn trace_adds_up_several_files_however_they_were_saved() -> Test {
+    let span = |kind: &str, name: &str, micros: u32| {
+        format!(r#"{{"ph":"X","cat":"{kind}","name":"{name}","ts":0,"dur":{micros}}}"#)
+    };
+    let clean =
+        [span("kernel", "flux", 100), span("copy", "upload", 250), span("graph", "replay", 9)];
+    let cut = format!(
+        "\u{feff}[\r\n{},\r\n{},\r\n{{\"ph\":\"X\",\"na",
+        span("kernel", "flux", 600),
+        span("kernel", "flux", 50)
+    );
+    let folder = folder_of(&[
+        ("a.json", format!("[{}]", clean.join(",")).as_bytes()),
+        ("b.json", cut.as_bytes()),
+        ("empty", b""),
+        ("other.json", b"{\"name\": 1}"),
+        ("binary", b"\x1f\x8b\x08\0"),
+    ]);
+    let trace = |files: &[&str]| finish(cli().current_dir(&folder).arg("trace").args(files));
+    assert_eq!(
+        trace(&["a.json", "b.json"]).success(),
+        "    calls     total ms      mean us   share  work on streams
+        3        0.750       250.00   75.0%  kernel flux
+        1        0.250       250.00   25.0%  copy upload
+
+    calls     total ms      mean us   share  replays, with the work in them
+        1        0.009         9.00  100.0%  replay
+incomplete: b.json: it ends in the middle\n"
+    );
+    for name in ["empty", "other.json", "binary", "absent", "."] {
+        let Finished { status, stderr, .. } = trace(&["a.json", name]);
+        assert!(
+            status.code() == Some(1) && stderr.starts_with(&format!("anydevice: {name}: ")),
+            "{stderr}"
+        );
+    }
+    Ok(())
+}

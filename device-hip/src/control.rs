@@ -73,11 +73,13 @@ impl Runtime for Amd {
     fn describe(&self, index: usize) -> Outcome<Description> {
         let _call = Call::begin()?;
         let (hip, mut device, mut can_wait) = (self.hip, hipDeviceProp_tR0600::default(), 0);
-        let (mut least, mut greatest) = (0, 0);
+        let (mut least, mut greatest, mut kilohertz) = (0, 0, 0);
         // SAFETY: the pointers are to live values, and this function's struct never changes.
         unsafe {
             ask!(hip, hipDeviceGetStreamPriorityRange(&mut least, &mut greatest))?;
             ask!(hip, hipGetDevicePropertiesR0600(&mut device, index as i32))?;
+            let rate = hipDeviceAttributeWallClockRate;
+            ask!(hip, hipDeviceGetAttribute(&mut kilohertz, rate, index as i32))?;
             ask!(
                 hip,
                 hipDeviceGetAttribute(
@@ -127,6 +129,7 @@ impl Runtime for Amd {
                 WordWaits::Never
             },
             load_waits: false,
+            clock_hertz: 1000 * kilohertz.max(1) as u64,
             queue_depth: None,
             events_read_streams: true,
             // Ending a capture recurses along the waits between its forks, and overflows the stack

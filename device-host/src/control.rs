@@ -1,7 +1,7 @@
 //! The CPU as a device.
 
 use crate::internals::{Health, Queue};
-use crate::simt;
+use crate::{cores, simt};
 use device_api::Feature;
 use device_api::contract::{Backend, Control, Description, Outcome, Runtime, WordWaits};
 use device_toolchain::{Driver, Target};
@@ -54,7 +54,7 @@ impl Runtime for Host {
             pci: None,
             uuid: None,
             total_memory: memory_bytes("MemTotal").unwrap_or(isize::MAX as usize),
-            multiprocessors: simt::cores() as u32,
+            multiprocessors: cores::count() as u32,
             threads_per_multiprocessor: simt::MAX_THREADS,
             shared_bytes_per_block: simt::DYNAMIC_SHARED_BYTES,
             features: vec![
@@ -64,6 +64,7 @@ impl Runtime for Host {
             ],
             word_waits: WordWaits::Always,
             load_waits: false,
+            clock_hertz: 1_000_000_000,
             queue_depth: None,
             events_read_streams: false,
             forks_wait_one_way: false,

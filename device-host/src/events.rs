@@ -13,7 +13,8 @@ use std::time::{Duration, Instant};
 #[derive(Clone)]
 pub(crate) enum Recorded {
     At(Point),
-    In(Arc<Capture>),
+    /// After these commands of a capture.
+    In(Arc<Capture>, Vec<usize>),
 }
 
 /// # Safety
@@ -29,7 +30,7 @@ unsafe fn point(event: EventHandle) -> Outcome<Point> {
     // SAFETY: the caller vouches for the handle.
     match unsafe { recorded(event) } {
         Recorded::At(point) => Ok(point),
-        Recorded::In(_) => Err(Failure::new(ErrorKind::InvalidState, "the event was captured")),
+        Recorded::In(..) => Err(Failure::new(ErrorKind::InvalidState, "the event was captured")),
     }
 }
 
@@ -49,7 +50,7 @@ impl Events for Cpu {
         // SAFETY: the caller keeps the contract's rules.
         let (event, queue) = unsafe { (&*event.get::<Mutex<Recorded>>(), self.queue(stream)) };
         let recorded = match queue.capture() {
-            Some(capture) => Recorded::In(capture),
+            Some(capture) => Recorded::In(capture, queue.state.lock().ends.clone()),
             None => {
                 let point = Point::default();
                 queue.push(Command::Reach(point.clone()))?;

@@ -1,8 +1,6 @@
-//! Captures and graphs.
-//!
-//! A graph is the commands of all its streams in the order of the calls, which every event between
-//! them agrees with. Each kernel uses all cores, so branches would gain nothing by overlapping.
+//! Captures, which turn the commands of several streams into a graph.
 
+use crate::branches::Graph;
 use crate::control::Cpu;
 use crate::internals::{Command, Queue};
 use device_api::ErrorKind;
@@ -15,7 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 #[derive(Default)]
 pub(crate) struct Capture {
     id: u64,
-    commands: Mutex<Vec<Command>>,
+    graph: Mutex<Graph>,
     /// Its streams, the first one first. It has none once it has ended.
     members: Mutex<Vec<Arc<Queue>>>,
 }
@@ -25,12 +23,13 @@ fn refused(text: impl Into<String>) -> Failure {
 }
 
 impl Capture {
-    pub fn add(&self, command: Command) {
-        self.commands.lock().push(command);
+    /// Adds a command that comes after the ones with these numbers, and gives its own number.
+    pub fn add(&self, command: Command, after: &[usize]) -> usize {
+        self.graph.lock().add(command, after)
     }
 
-    /// Makes `queue` one of this capture's streams.
-    pub fn join(self: Arc<Self>, queue: &Arc<Queue>) -> Outcome<()> {
+    /// Makes `queue` one of this capture's streams, and puts its later commands after `ends`.
+    pub fn join(self: Arc<Self>, queue: &Arc<Queue>, ends: &[usize]) -> Outcome<()> {
         let mut members = self.members.lock();
         if members.is_empty() {
             return Err(refused("the event belongs to a capture that has ended"));
@@ -40,6 +39,10 @@ impl Capture {
             queue.state.lock().capture = Some(self.clone());
             members.push(queue.clone());
         }
+        let own = &mut queue.state.lock().ends;
+        own.extend(ends);
+        own.sort_unstable();
+        own.dedup();
         Ok(())
     }
 }
@@ -75,10 +78,11 @@ impl Graphs for Cpu {
         let capture = unsafe { self.queue(stream) }.capture();
         let capture = capture.ok_or_else(|| refused("the stream is not being captured"))?;
         for member in mem::take(&mut *capture.members.lock()) {
-            member.state.lock().capture = None;
+            let mut state = member.state.lock();
+            (state.capture, state.ends) = (None, Vec::new());
         }
-        let commands = Arc::new(mem::take(&mut *capture.commands.lock()));
-        Ok(GraphHandle::new(Box::into_raw(Box::new(commands))))
+        let graph = Arc::new(mem::take(&mut *capture.graph.lock()));
+        Ok(GraphHandle::new(Box::into_raw(Box::new(graph))))
     }
 
     unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>> {
@@ -93,13 +97,13 @@ impl Graphs for Cpu {
 
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
-        let (queue, commands) = unsafe { (self.queue(stream), &*graph.get::<Arc<Vec<Command>>>()) };
-        queue.push(Command::Graph(commands.clone()))
+        let (queue, graph) = unsafe { (self.queue(stream), &*graph.get::<Arc<Graph>>()) };
+        queue.push(Command::Graph(graph.clone()))
     }
 
     unsafe fn destroy_graph(&self, graph: GraphHandle) -> Outcome<()> {
         // SAFETY: the caller gives the handle up.
-        drop(unsafe { Box::from_raw(graph.get::<Arc<Vec<Command>>>()) });
+        drop(unsafe { Box::from_raw(graph.get::<Arc<Graph>>()) });
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! A stream's queue of commands, and the thread that carries them out.
 
+use crate::branches::Graph;
+use crate::copy;
 use crate::graphs::Capture;
 use crate::kernels::Packet;
 use device_api::ErrorKind;
@@ -45,7 +47,7 @@ pub(crate) enum Command {
     Reach(Point),
     Await(Point),
     AwaitWord { address: usize, value: u32 },
-    Graph(Arc<Vec<Command>>),
+    Graph(Arc<Graph>),
 }
 
 #[derive(Default)]
@@ -56,6 +58,8 @@ pub(crate) struct State {
     has_thread: bool,
     is_closed: bool,
     pub capture: Option<Arc<Capture>>,
+    /// The commands of the capture that this stream's next one comes after.
+    pub ends: Vec<usize>,
 }
 
 pub(crate) struct Queue {
@@ -74,8 +78,8 @@ impl Queue {
     /// Enqueues `command`, or adds it to the stream's capture.
     pub fn push(self: &Arc<Self>, command: Command) -> Outcome<()> {
         let mut state = self.state.lock();
-        if let Some(capture) = &state.capture {
-            capture.add(command);
+        if let State { capture: Some(capture), ends, .. } = &mut *state {
+            *ends = vec![capture.add(command, ends)];
             return Ok(());
         }
         if !state.has_thread {
@@ -129,7 +133,7 @@ impl Queue {
                 Some(Command::Reach(point)) => _ = point.set(Instant::now()),
                 Some(command) => {
                     state.is_busy = true;
-                    MutexGuard::unlocked(&mut state, || self.run(&command));
+                    MutexGuard::unlocked(&mut state, || self.run(&command, usize::MAX));
                     state.is_busy = false;
                 }
                 None if state.is_closed => return,
@@ -154,7 +158,8 @@ impl Queue {
         STALLED.fetch_sub(is_stalled.into(), Ordering::Relaxed);
     }
 
-    fn run(&self, command: &Command) {
+    /// Carries out a command, for which it may wake this many other cores.
+    fn run(&self, command: &Command, helpers: usize) {
         let is_healthy = || self.health.0.get().is_none();
         // SAFETY: whoever enqueued the command keeps the contract's rules.
         unsafe {
@@ -162,10 +167,10 @@ impl Queue {
                 Command::Reach(ref point) => _ = point.set(Instant::now()),
                 _ if !is_healthy() => {}
                 Command::Launch(ref packet) => {
-                    _ = packet.run().map_err(|fault| self.health.0.set(fault))
+                    _ = packet.run(helpers).map_err(|fault| self.health.0.set(fault))
                 }
-                Command::Copy(ref transfer) => transfer.run_on_host(),
-                Command::Zero { address, bytes } => (address as *mut u8).write_bytes(0, bytes),
+                Command::Copy(ref transfer) => copy::run(transfer, helpers),
+                Command::Zero { address, bytes } => copy::zero(address, bytes, helpers),
                 Command::CallHost { function, data } => {
                     function(data as _);
                     float_environment::reset();
@@ -174,8 +179,8 @@ impl Queue {
                 Command::AwaitWord { address, value } => {
                     self.await_word(AtomicU32::from_ptr(address as _), value)
                 }
-                Command::Graph(ref commands) => {
-                    commands.iter().for_each(|command| self.run(command))
+                Command::Graph(ref graph) => {
+                    graph.run(&|command, helpers| self.run(command, helpers))
                 }
             }
         }

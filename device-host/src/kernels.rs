@@ -2,7 +2,7 @@
 
 use crate::control::Cpu;
 use crate::internals::Command;
-use crate::simt::{self, Kernel, Module};
+use crate::simt::{self, Kernel, Launch, Module};
 use device_api::contract::{
     Dispatch, Function, FunctionHandle, Kernels, ModuleHandle, Outcome, StreamHandle,
 };
@@ -12,17 +12,24 @@ use std::ffi::CStr;
 /// A launch that waits in a queue or a graph, with a copy of its arguments.
 pub(crate) struct Packet {
     kernel: FunctionHandle,
-    grid: [u32; 3],
-    block: [u32; 3],
-    arguments: Vec<u8>,
+    launch: Launch,
 }
 
 impl Packet {
     /// # Safety
     /// The kernel's module is loaded, and the launch is sound.
-    pub unsafe fn run(&self) -> Outcome<()> {
+    pub unsafe fn run(&self, helpers: usize) -> Outcome<()> {
         // SAFETY: the caller vouches for both.
-        unsafe { (*self.kernel.get::<Kernel>()).run(self.grid, self.block, &self.arguments) }
+        unsafe { (*self.kernel.get::<Kernel>()).run(&self.launch, helpers) }
+    }
+
+    /// How long it would take one core, and how many cores could share it.
+    ///
+    /// # Safety
+    /// The kernel's module is loaded.
+    pub unsafe fn estimate(&self) -> (u64, u64) {
+        // SAFETY: the caller guarantees that the kernel is loaded.
+        unsafe { &*self.kernel.get::<Kernel>() }.estimate(&self.launch)
     }
 }
 
@@ -62,7 +69,7 @@ impl Kernels for Cpu {
     }
 
     unsafe fn launch(&self, stream: StreamHandle, dispatch: &Dispatch) -> Outcome<()> {
-        let Dispatch { function: kernel, grid, block, .. } = *dispatch;
+        let Dispatch { function: kernel, grid, block, shared_bytes, grants, .. } = *dispatch;
         let mut arguments = Vec::new();
         // SAFETY: the caller keeps the contract's rules, and gives a value for each slot.
         unsafe {
@@ -70,7 +77,8 @@ impl Kernels for Cpu {
                 arguments.resize(slot.offset, 0);
                 arguments.extend_from_slice(std::slice::from_raw_parts(value.cast(), slot.bytes));
             }
-            self.queue(stream).push(Command::Launch(Packet { kernel, grid, block, arguments }))
+            let launch = Launch { grid, block, shared_bytes, arguments, grants: grants.cloned() };
+            self.queue(stream).push(Command::Launch(Packet { kernel, launch }))
         }
     }
 }

@@ -4,13 +4,17 @@
 //! This crate is internal to `anydevice` and may change in any release.
 
 mod auxiliary;
+mod branches;
+mod check;
 mod control;
 mod copy;
+mod cores;
 mod events;
 mod graphs;
 mod internals;
 mod kernels;
 mod memory;
+mod processor;
 pub mod simt;
 mod streams;
 

@@ -11,6 +11,9 @@ use std::ptr;
 /// From this size on, an allocation is checked against the memory that is available.
 const LARGE: usize = 64 << 20;
 
+/// A block of at least two huge pages asks for those, which spares a kernel most misses of the TLB.
+const HUGE_PAGE: usize = 2 << 20;
+
 fn no_pool<T>() -> Outcome<T> {
     Err(Failure::new(ErrorKind::Unsupported, "the host has no memory pool"))
 }
@@ -23,6 +26,17 @@ impl Memory for Cpu {
         // SAFETY: the alignment is a power of two, and the pointer is to a live value.
         if !fits || unsafe { libc::posix_memalign(&mut address, ALIGNMENT, bytes) } != 0 {
             return Err(Failure::new(ErrorKind::OutOfMemory, "the host is out of memory"));
+        }
+        if bytes >= 2 * HUGE_PAGE {
+            let lead = address.align_offset(HUGE_PAGE);
+            // SAFETY: the range is within the block, and the advice changes none of its bytes.
+            unsafe {
+                libc::madvise(
+                    address.add(lead),
+                    (bytes - lead) / HUGE_PAGE * HUGE_PAGE,
+                    libc::MADV_HUGEPAGE,
+                )
+            };
         }
         Ok(Block::new(placement, address as usize, bytes))
     }

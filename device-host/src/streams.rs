@@ -54,7 +54,7 @@ impl Streams for Cpu {
                 queue.refuse_if_captured("wait for an event from outside")?;
                 queue.push(Command::Await(point))
             }
-            Recorded::In(capture) => capture.join(queue),
+            Recorded::In(capture, ends) => capture.join(queue, &ends),
             _ => Ok(()),
         }
     }

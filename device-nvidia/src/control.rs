@@ -160,6 +160,7 @@ impl Runtime for Nvidia {
             word_waits: WordWaits::Always,
             load_waits: true,
             // A launch blocks when 1,020 commands are waiting.
+            clock_hertz: 1_000_000_000,
             queue_depth: Some(1016),
             events_read_streams: false,
             forks_wait_one_way: false,

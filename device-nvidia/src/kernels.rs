@@ -108,7 +108,7 @@ impl Kernels for Gpu {
     }
 
     unsafe fn launch(&self, stream: StreamHandle, dispatch: &Dispatch) -> Outcome<()> {
-        let Dispatch { function, grid, block, shared_bytes, arguments, overlaps } = *dispatch;
+        let Dispatch { function, grid, block, shared_bytes, arguments, overlaps, .. } = *dispatch;
         let arguments = arguments.as_ptr().cast_mut().cast();
         if !overlaps {
             let ([gx, gy, gz], [bx, by, bz], no_extras) = (grid, block, ptr::null_mut());

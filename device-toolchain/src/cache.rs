@@ -11,7 +11,7 @@ use std::fs::{self, DirBuilder, File, Metadata};
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::Once;
 use std::time::{Duration, SystemTime};
 
@@ -20,6 +20,10 @@ pub const MAX_BYTES: u64 = 256 << 20;
 
 const ENTRY: &str = ".anydevice-image";
 const DRAFT: &str = ".anydevice-draft";
+/// A folder with a loaded image and its sources.
+const SYMBOLS: &str = ".anydevice-symbols";
+/// How many of those are kept. Each has about 1 MiB.
+const MAX_SYMBOL_FOLDERS: usize = 256;
 /// How old a draft is when its writer must have died, and how coarsely uses are noted.
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -119,6 +123,14 @@ impl Cache {
         }
     }
 
+    /// Creates a private folder for the files that perf and gdb read, and removes old ones.
+    pub(crate) fn new_symbol_folder(&self) -> io::Result<PathBuf> {
+        let folder = self.0.as_ref().ok_or_else(|| io::Error::other("the cache is off"))?;
+        create_private(folder)?;
+        self.trim(MAX_BYTES)?;
+        path::absolute(tempfile::Builder::new().suffix(SYMBOLS).tempdir_in(folder)?.keep())
+    }
+
     /// Its files of one kind, the most recently used first. Other files in the folder are left alone.
     fn files(&self, suffix: &str) -> io::Result<Vec<(PathBuf, Metadata)>> {
         let Some(folder) = self.0.as_ref().filter(|folder| folder.exists()) else {
@@ -139,7 +151,8 @@ impl Cache {
         Ok((entries.len(), entries.iter().map(|(_, metadata)| metadata.len()).sum()))
     }
 
-    /// Removes entries until at most `bytes` are left, and drafts that were abandoned.
+    /// Removes entries until at most `bytes` are left, and drafts that were abandoned. It also
+    /// removes the oldest folders of symbols, or all of them if `bytes` is 0.
     pub fn trim(&self, bytes: u64) -> io::Result<()> {
         let mut total = 0;
         let surplus = self.files(ENTRY)?.into_iter().filter(|(_, metadata)| {
@@ -147,16 +160,24 @@ impl Cache {
             total > bytes
         });
         let abandoned = self.files(DRAFT)?.into_iter().filter(|(_, metadata)| age(metadata) > HOUR);
+        let symbols =
+            self.files(SYMBOLS)?.into_iter().skip(if bytes == 0 { 0 } else { MAX_SYMBOL_FOLDERS });
         // Another process may be removing the same files.
-        surplus.chain(abandoned).try_for_each(|(path, _)| {
-            fs::remove_file(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) })
+        surplus.chain(abandoned).chain(symbols).try_for_each(|(path, metadata)| {
+            let removed =
+                if metadata.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+            removed.or_else(|error| if path.exists() { Err(error) } else { Ok(()) })
         })
     }
 }
 
-fn store(folder: &Path, key: &str, entry: &[u8]) -> io::Result<()> {
+fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    check_private(&folder.metadata()?)?;
+    check_private(&folder.metadata()?)
+}
+
+fn store(folder: &Path, key: &str, entry: &[u8]) -> io::Result<()> {
+    create_private(folder)?;
     let mut draft = tempfile::Builder::new().suffix(DRAFT).tempfile_in(folder)?;
     draft.write_all(entry)?;
     draft.persist(folder.join([key, ENTRY].concat()))?;

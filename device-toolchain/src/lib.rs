@@ -5,6 +5,7 @@
 mod bindings;
 pub mod cache;
 mod compilers;
+pub mod debugger;
 pub mod discovery;
 mod error;
 mod files;

@@ -4,7 +4,8 @@ use crate::compilers::{Compile, Compiler, kernels};
 use crate::float_environment::Untrapped;
 use crate::unit::{Unit, hash};
 use crate::{
-    Cache, Error, Image, Platform, Program, Result, Target, gather, outside_files, sources,
+    Cache, Error, Image, Platform, Program, Result, Target, debugger, gather, outside_files,
+    sources,
 };
 use std::path::PathBuf;
 
@@ -51,14 +52,28 @@ pub struct Request {
     pub host_compiler: Option<String>,
     /// Whether the program's embedded images are ignored, as after a driver has refused one.
     pub skips_embedded: bool,
+    /// Whether a host image reports each of its accesses to the back end.
+    pub checks_accesses: bool,
+    /// Whether a host image and its sources are also written to files, for perf and gdb.
+    pub publishes_symbols: bool,
 }
 
 impl Request {
     /// A request at run time, with no driver and no cache.
     pub fn new(target: Target) -> Self {
         let (driver, cache, launcher, host_compiler) = Default::default();
-        let (is_ahead_of_time, skips_embedded) = (false, false);
-        Self { target, driver, cache, is_ahead_of_time, launcher, host_compiler, skips_embedded }
+        let [is_ahead_of_time, skips_embedded, checks_accesses, publishes_symbols] = [false; 4];
+        Self {
+            target,
+            driver,
+            cache,
+            is_ahead_of_time,
+            launcher,
+            host_compiler,
+            skips_embedded,
+            checks_accesses,
+            publishes_symbols,
+        }
     }
 
     /// The name of the compiler that would be used.
@@ -86,7 +101,19 @@ impl Request {
         }
         let _untrapped = Untrapped::enter();
         sources::save(&program.recipe);
-        let embedded = if self.skips_embedded { &[] } else { program.embedded };
+        let mut image = self.find_or_compile(program)?;
+        if self.publishes_symbols && self.target.platform() == Platform::Host {
+            debugger::publish(&mut image, &program.recipe, &self.cache);
+        }
+        Ok(image)
+    }
+
+    fn uses_embedded(&self) -> bool {
+        !self.skips_embedded && !self.checks_accesses
+    }
+
+    fn find_or_compile(&self, program: &Program) -> Result<Image> {
+        let embedded = if self.uses_embedded() { program.embedded } else { &[] };
         let fitting = embedded.iter().filter_map(|&(name, bytes)| {
             let target: Target = name.parse().ok()?;
             Some((target.fit(&self.target)?, target, bytes))
@@ -140,6 +167,7 @@ impl Request {
             driver,
             is_ahead_of_time,
             host_compiler,
+            self.checks_accesses,
             variables,
             outside_files(unit.recipe).ok()?.1,
             Compiler::whereabouts(self),
@@ -161,7 +189,7 @@ impl Request {
     fn unembedded(&self, program: &Program, error: Error) -> Error {
         let embedded: Vec<_> = crate::embedded_targets(program).collect();
         match error {
-            Error::Unavailable(text) if !embedded.is_empty() && !self.skips_embedded => {
+            Error::Unavailable(text) if !embedded.is_empty() && self.uses_embedded() => {
                 Error::Unavailable(format!(
                     "{} has images for {embedded:?}, but not for {}, and {text}",
                     program.recipe.name(),

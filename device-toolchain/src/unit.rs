@@ -3,6 +3,7 @@
 //! Users' names never become paths or arguments. Their files get plain names of ours, and `#line`
 //! directives put the users' names back into the compilers' messages.
 
+use crate::debugger::SOURCE_FOLDER;
 use crate::image::PROGRAM_PREFIX;
 use crate::names::Name;
 use crate::preamble::preamble;
@@ -113,7 +114,8 @@ impl<'a> Unit<'a> {
         Error::Rejected {
             compiler: compiler.into(),
             program,
-            log: log.trim_end_matches(['\0', '\n']).into(),
+            // The linker takes its file names from the line tables.
+            log: log.trim_end_matches(['\0', '\n']).replace(&*SOURCE_FOLDER, "."),
         }
     }
 }

@@ -58,8 +58,10 @@ pub fn lengths() -> impl Strategy<Value = usize> {
 }
 
 pub fn runner(cases: u32) -> TestRunner {
+    // A checked kernel is far slower, so it gets only the first cases.
+    let is_checked = std::env::var_os("ANYDEVICE_CHECK").is_some();
     TestRunner::new(Config {
-        cases,
+        cases: if is_checked { cases.div_ceil(4) } else { cases },
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 64,

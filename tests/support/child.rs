@@ -91,7 +91,7 @@ pub fn process_status(name: &str) -> usize {
 /// A program that Cargo has built beside the tests.
 fn built(path: &str) -> Command {
     let path: PathBuf = env::current_exe().unwrap().ancestors().nth(2).unwrap().join(path);
-    assert!(path.exists(), "run `cargo test --workspace`, which builds {}", path.display());
+    assert!(path.exists(), "run `cargo test`, which builds {}", path.display());
     Command::new(path)
 }
 

@@ -19,7 +19,7 @@ pub use reduction::*;
 
 use crate::programs::{self, Family};
 use device_api::contract::StreamHandle;
-use device_api::raw::{Kernel, Operation};
+use device_api::raw::{Category, Kernel, Operation, Reach};
 use device_api::{Launch, Result};
 use device_toolchain::Program;
 use std::sync::LazyLock;
@@ -73,18 +73,30 @@ impl Plan {
     /// Enqueues the launches.
     ///
     /// # Safety
-    /// The addresses that the launcher was given are valid for what it says it does with them, and
-    /// nothing else uses them in a conflicting way until the work has finished.
-    pub unsafe fn enqueue(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
-        self.0.iter().flatten().try_for_each(|(kernel, launch, cells)| {
+    /// `stream` is null or valid. The addresses that the launcher was given are valid for what it
+    /// says it does with them, and nothing else uses them in a conflicting way until the work has
+    /// finished.
+    pub unsafe fn enqueue(
+        &self,
+        operation: Operation,
+        stream: StreamHandle,
+        reach: Reach,
+    ) -> Result<()> {
+        if self.launches() == 0 {
+            return Ok(());
+        }
+        let launch = |(kernel, launch, cells): &(&Kernel, Launch, Cells)| {
             let (mut arguments, mut rest) = ([std::ptr::null(); 12], &cells[..]);
             for (argument, slot) in arguments.iter_mut().zip(&kernel.function.slots) {
                 *argument = rest.as_ptr().cast();
                 rest = &rest[slot.bytes.div_ceil(8)..];
             }
             // SAFETY: the launcher gave the kernel's arguments, and the caller vouches for the memory.
-            unsafe { operation.launch(stream, kernel, launch, &arguments) }
-        })
+            unsafe { operation.launch(stream, kernel, launch, &arguments, reach) }
+        };
+        let all = || self.0.iter().flatten().try_for_each(launch);
+        // SAFETY: the caller guarantees the stream.
+        unsafe { operation.traced(stream, Category::Algorithm, None, all) }
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Description {
     pub threads_per_multiprocessor: u32,
     /// The static and dynamic shared memory that a block may have.
     pub shared_bytes_per_block: usize,
+    /// The rate of the clock that the kernel `stamp` reads.
+    pub clock_hertz: u64,
     /// What it can do.
     pub features: Vec<Feature>,
     /// Where [`Streams::wait_word`](super::Streams::wait_word) works.

@@ -5,6 +5,8 @@ use crate::MemoryKind;
 pub use crate::Side;
 use device_toolchain::image::Slot;
 use std::ffi::c_void;
+use std::fmt;
+use std::sync::Arc;
 
 /// The alignment of every allocation.
 pub const ALIGNMENT: usize = 256;
@@ -139,4 +141,57 @@ pub struct Dispatch<'a> {
     pub arguments: &'a [*const c_void],
     /// The kernel opens with `await_predecessor()`, so it may start before its predecessor ends.
     pub overlaps: bool,
+    /// What the kernel may touch, if its accesses are to be checked.
+    pub grants: Option<&'a Grants>,
+}
+
+/// Memory that a kernel may touch.
+#[derive(Clone, Copy, Debug)]
+pub enum Grant {
+    /// A range of memory.
+    Array {
+        /// Its first byte.
+        address: usize,
+        /// Its size.
+        bytes: usize,
+        /// Whether it may be written.
+        is_written: bool,
+    },
+    /// A table's pointers, which may be read, and the entries that are not null.
+    Table {
+        /// Where the pointers are.
+        pointers: usize,
+        /// How many there are.
+        count: usize,
+        /// The size of each entry, unless there are `totals`.
+        entry_bytes: usize,
+        /// Where the running totals of the entries' bytes and pieces are, or 0.
+        totals: usize,
+        /// Whether the entries may be written.
+        is_written: bool,
+    },
+    /// The variables of every module. Those of a kernel's own module need no grant.
+    Variables,
+}
+
+/// Lists what a kernel may touch, each time that it is about to run.
+#[derive(Clone)]
+pub struct Grants(Arc<dyn Fn() -> Vec<Grant> + Send + Sync>);
+
+impl Grants {
+    /// The grants that `list` gives.
+    pub fn new(list: impl Fn() -> Vec<Grant> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(list))
+    }
+
+    /// Those that hold now.
+    pub fn list(&self) -> Vec<Grant> {
+        self.0()
+    }
+}
+
+impl fmt::Debug for Grants {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.list().fmt(f)
+    }
 }

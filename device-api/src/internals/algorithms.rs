@@ -56,12 +56,12 @@ impl<'a> Span<'a> {
     /// Elements that are read.
     #[inline]
     pub fn read<T: Pod>(view: impl Into<View<'a, T>>) -> Self {
-        let View { resource, region, .. } = view.into();
+        let view @ View { region, .. } = view.into();
         Self {
             address: region.address,
             len: region.len,
             bytes: region.len * size_of::<T>(),
-            used: Use::of(resource, Access::Read),
+            used: view.used(Access::Read),
         }
     }
 

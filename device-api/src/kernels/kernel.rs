@@ -1,8 +1,9 @@
 //! A kernel with its signature.
 
 use super::signature::Arguments;
+use crate::raw::{self, Reach};
 use crate::tracking::{Access, Resource, Use, Work};
-use crate::{Launch, Result, Stream, raw};
+use crate::{Launch, Result, Stream, native};
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -96,11 +97,18 @@ impl Stream {
     ) -> Result<()> {
         let operation = self.begin("launch")?;
         arguments.bind(Use::of(&kernel.module, kernel.access), |values, uses| {
+            let grants = || [Use::grants(uses), native::lent_grants()].concat();
             // SAFETY: the signature was checked when the kernel was looked up. The module and the
             // buffers are the uses of this operation, and the caller guarantees that the kernel
             // touches nothing else.
             self.submit(operation, Work::command(uses), |turn| unsafe {
-                operation.launch(turn.stream(), &kernel.raw, &launch, values)
+                operation.launch(
+                    turn.stream(),
+                    &kernel.raw,
+                    &launch,
+                    values,
+                    Reach::Listed(&grants),
+                )
             })
         })
     }

@@ -170,7 +170,7 @@ macro_rules! pointer_argument {
             #[inline]
             fn bind(self, _: &mut Uses<'a>) -> Bound<'a, usize> {
                 let view = View::from(self);
-                Bound { value: view.region.address, used: Use::of(view.resource, Access::$access) }
+                Bound { value: view.region.address, used: view.used(Access::$access) }
             }
         }
     )*};

@@ -1,7 +1,7 @@
 //! Borrowed ranges of buffers.
 
 use crate::raw::Operation;
-use crate::tracking::Resource;
+use crate::tracking::{Access, Extent, Resource, Use};
 use crate::{Buffer, Result};
 use bytemuck::Pod;
 use std::marker::PhantomData;
@@ -63,6 +63,13 @@ pub struct ViewMut<'a, T>(View<'a, T>);
 impl<'a, T: Pod> View<'a, T> {
     pub(super) fn new(resource: &'a Arc<Resource>, region: Region) -> Self {
         Self { resource, region, elements: PhantomData }
+    }
+
+    /// The use of exactly these elements.
+    #[inline]
+    pub(crate) fn used(&self, access: Access) -> Use<'a> {
+        let (address, bytes) = (self.region.address, self.region.len * size_of::<T>());
+        Use { extent: Extent::Bytes { address, bytes }, ..Use::of(self.resource, access) }
     }
 
     /// The number of its elements.

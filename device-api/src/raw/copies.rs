@@ -1,6 +1,6 @@
 //! Copies, within one device and between two.
 
-use super::{Device, Operation};
+use super::{Category, Device, Operation};
 use crate::Result;
 use crate::contract::{Placement, StreamHandle, Transfer};
 use std::ptr;
@@ -16,7 +16,10 @@ impl Operation {
             return Ok(());
         }
         // SAFETY: the copy is not empty, and the caller guarantees the stream and both sides.
-        self.call(|backend| unsafe { backend.copy(stream, transfer) })
+        unsafe {
+            let copy = || self.call(|backend| backend.copy(stream, transfer));
+            self.traced(stream, Category::Copy, None, copy)
+        }
     }
 
     /// Enqueues a copy whose source and destination belong to `owners`, which are devices of this
@@ -44,7 +47,10 @@ impl Operation {
         }
         let indices = owners.map(|owner| owner.description.index);
         // SAFETY: the indices are of open devices, and the caller guarantees the stream and both sides.
-        self.call(|backend| unsafe { backend.copy_peer(stream, transfer, indices) })
+        unsafe {
+            let copy = || self.call(|backend| backend.copy_peer(stream, transfer, indices));
+            self.traced(stream, Category::Copy, None, copy)
+        }
     }
 
     /// Asks for direct access to the memory of `other`, unless that has been done before.

@@ -1,6 +1,6 @@
 //! Closures that a stream calls on a thread of the driver's.
 
-use super::{Operation, StreamRef};
+use super::{Category, Operation, StreamRef};
 use crate::Result;
 use crate::contract::StreamHandle;
 use crate::process::Role;
@@ -98,7 +98,10 @@ impl HostTask {
         let closure = self.closure.as_ptr().cast();
         // SAFETY: a live stream calls the closure once and takes over the box. A graph owns its
         // closure for as long as it can be replayed, and makes one call at a time.
-        operation.call(|backend| unsafe { backend.call_host(stream, function, closure) })?;
+        unsafe {
+            let call = || operation.call(|backend| backend.call_host(stream, function, closure));
+            operation.traced(stream, Category::HostFunction, None, call)?;
+        }
         std::mem::forget(self.owner.take());
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! Loading programs and launching their kernels.
 
-use super::Operation;
 use super::host_waits::Permit;
 use super::reclaim::Retired;
+use super::{Category, Operation, Reach};
 use crate::contract::{Dispatch, Function, ModuleHandle, StreamHandle};
 use crate::{ErrorKind, Launch, Result};
 use device_toolchain::float_environment::Untrapped;
@@ -53,6 +53,7 @@ pub struct Kernel {
     pub function: Function,
     /// Whether it opens with `await_predecessor()`, as the built-in ones do.
     overlaps: bool,
+    is_builtin: bool,
 }
 
 impl Module {
@@ -97,6 +98,8 @@ impl Operation {
         let device = self.description();
         let (driver, cache) = (device.driver.clone(), self.device.options.cache.clone());
         let mut request = Request { driver, cache, ..Request::new(device.target.clone()) };
+        request.checks_accesses = self.device.checks_accesses();
+        request.publishes_symbols = self.device.options.publishes_symbols;
         let find = |request: &Request| request.image(program).map_err(|e| self.error(e.into()));
         let load = |image: &Image| {
             let _permit = device.load_waits.then(|| Permit::wait_for_load(self));
@@ -127,7 +130,7 @@ impl Operation {
             // SAFETY: the module was loaded from this image, which has the kernel.
             let function =
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
-            Ok(Kernel { name: name.to_owned(), function, overlaps: false })
+            Ok(Kernel { name: name.to_owned(), function, overlaps: false, is_builtin: false })
         };
         let kernels = recipe(program).kernels().map(look_up).collect::<Result<_>>();
         // Unloading here might wait for the device.
@@ -160,7 +163,9 @@ impl Operation {
         }
         // SAFETY: the caller guarantees that the program holds device code only.
         let Module { handle, mut kernels, image, .. } = unsafe { self.load(&program()) }?;
-        kernels.iter_mut().for_each(|kernel| kernel.overlaps = image.target.overlaps_launches());
+        for kernel in &mut kernels {
+            (kernel.overlaps, kernel.is_builtin) = (image.target.overlaps_launches(), true);
+        }
         Ok(&builtins.slots[slot].get_or_init(|| (handle, kernels)).1)
     }
 
@@ -186,14 +191,27 @@ impl Operation {
         kernel: &Kernel,
         launch: &Launch,
         arguments: &[*const c_void],
+        reach: Reach,
     ) -> Result<()> {
         let (grid, block, shared_bytes) = self.check_launch(kernel, launch)?;
         if grid.contains(&0) {
             return Ok(());
         }
         let (function, overlaps) = (kernel.function.handle, kernel.overlaps);
-        let dispatch = Dispatch { function, grid, block, shared_bytes, arguments, overlaps };
+        let grants = match self.device.checks_accesses() {
+            true => self.device.grants(reach, kernel.is_builtin),
+            false => None,
+        };
+        let grants = grants.as_ref();
+        let dispatch =
+            Dispatch { function, grid, block, shared_bytes, arguments, overlaps, grants };
         // SAFETY: the shape has been checked, and the caller guarantees the stream and the arguments.
-        self.call(|backend| unsafe { backend.launch(stream, &dispatch) })
+        let launch = || self.call(|backend| unsafe { backend.launch(stream, &dispatch) });
+        match kernel.is_builtin {
+            // An algorithm is traced as a whole.
+            true => launch(),
+            // SAFETY: the caller guarantees the stream.
+            false => unsafe { self.traced(stream, Category::Kernel, Some(&kernel.name), launch) },
+        }
     }
 }

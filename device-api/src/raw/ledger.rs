@@ -1,7 +1,7 @@
 //! The list of a device's allocations, and the usage counters that follow from it.
 
 use super::Device;
-use crate::contract::Block;
+use crate::contract::{Block, Grant};
 use crate::sync::Mutex;
 use crate::{Allocation, MemoryKind, MemoryUsage};
 use std::collections::BTreeMap;
@@ -81,6 +81,16 @@ impl Ledger {
         }
         entries.totals[MemoryKind::of(block.placement) as usize].allocated -= block.bytes;
         Some(block)
+    }
+
+    /// Every live allocation, and if `with_cached` also the blocks that the library holds.
+    pub fn grants(&self, with_cached: bool) -> Vec<Grant> {
+        let grant = |Entry { block, live }: &Entry| {
+            let bytes =
+                live.as_ref().map(|live| live.bytes).or(with_cached.then_some(block.bytes))?;
+            Some(Grant::Array { address: block.address, bytes, is_written: true })
+        };
+        self.0.lock().blocks.values().filter_map(grant).collect()
     }
 
     /// Reserves host memory for a registration. This returns false if the memory is an allocation

@@ -1,6 +1,6 @@
 //! The driver's allocation calls, each of which keeps the ledger up to date.
 
-use super::Operation;
+use super::{Category, Operation};
 use crate::contract::{Block, Placement, StreamHandle};
 use crate::{Feature, Result};
 
@@ -10,7 +10,10 @@ impl Operation {
         if placement == Placement::Unified {
             self.require(Feature::UnifiedMemory)?;
         }
-        Ok(self.device.ledger.insert(self.call(|backend| backend.allocate(placement, bytes))?))
+        // With unused room after each block, an overrun does not land in the next block unnoticed.
+        let gap = if self.device.checks_accesses() { bytes.clamp(4 << 10, 1 << 20) } else { 0 };
+        let block = self.call(|backend| backend.allocate(placement, bytes.saturating_add(gap)))?;
+        Ok(self.device.ledger.insert(Block { bytes, ..block }))
     }
 
     /// Allocates `bytes`, which is not zero, from the vendor's pool.
@@ -70,6 +73,9 @@ impl Operation {
             return Ok(());
         }
         // SAFETY: the size is not zero, and the caller guarantees the stream and the memory.
-        self.call(|backend| unsafe { backend.zero(stream, address, bytes) })
+        unsafe {
+            let zero = || self.call(|backend| backend.zero(stream, address, bytes));
+            self.traced(stream, Category::Copy, Some("zero"), zero)
+        }
     }
 }

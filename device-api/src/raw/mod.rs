@@ -10,6 +10,9 @@
 //! - `capture` holds what captured work uses, and `stream_memory` gives out scratch.
 //! - `foreign` does the same for streams that the caller owns.
 //!
+//! All work passes through here, so this is also where it is timed for a `trace`, and where a device
+//! that checks accesses learns the `reach` of each launch.
+//!
 //! # Lock order
 //! A thread takes locks in this order, and skips those that it does not need:
 //!
@@ -36,8 +39,10 @@ mod ledger;
 mod memory;
 mod monitor;
 pub(crate) mod progress;
+mod reach;
 pub(crate) mod reclaim;
 mod stream_memory;
+mod trace;
 mod word_waits;
 
 pub use crate::tables::Extents;
@@ -48,7 +53,10 @@ pub(crate) use host_tasks::HostTask;
 pub use host_tasks::skip_host_functions;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
 pub use progress::StreamLease;
+pub use reach::Reach;
 pub use stream_memory::StreamRef;
+pub use trace::Category;
+pub(crate) use trace::HostSpan;
 pub use word_waits::WordWait;
 
 use crate::contract::{Backend, Description, Failure, Outcome};
@@ -56,6 +64,7 @@ use crate::sync::{Mutex, process_wide};
 use crate::{Error, ErrorKind, Feature, Result, process};
 use device_toolchain::Cache;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 /// How a device is set up.
@@ -65,11 +74,23 @@ pub struct Options {
     pub pools: bool,
     /// Where compiled kernels are kept.
     pub cache: Cache,
+    /// Whether kernels are compiled and run with every access checked. Only the host can do that.
+    pub checks_accesses: bool,
+    /// Whether host images and their sources are written to files, for perf and gdb.
+    pub publishes_symbols: bool,
+    /// The file that a timeline of the work is written to.
+    pub trace: Option<PathBuf>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { pools: true, cache: Cache::from_environment() }
+        Self {
+            pools: true,
+            cache: Cache::from_environment(),
+            checks_accesses: false,
+            publishes_symbols: false,
+            trace: None,
+        }
     }
 }
 
@@ -90,6 +111,7 @@ pub struct Device {
     foreign: Mutex<foreign::Foreign>,
     /// The indices of the devices that peer access has been asked for.
     peers: Mutex<Vec<usize>>,
+    tracer: OnceLock<trace::Tracer>,
 }
 
 process_wide! {
@@ -100,7 +122,10 @@ impl Device {
     /// Wraps a back end, for the rest of the process.
     pub fn open(backend: Box<dyn Backend>, options: Options) -> Result<&'static Self> {
         process::watch_forks();
-        let description = backend.description().clone();
+        let mut description = backend.description().clone();
+        if let (Some(depth), Some(_)) = (&mut description.queue_depth, &options.trace) {
+            *depth /= trace::COMMANDS_PER_SPAN;
+        }
         let pools = options.pools && description.features.contains(&Feature::MemoryPools);
         let device = &*Box::leak(Box::new(Self {
             backend,
@@ -115,9 +140,13 @@ impl Device {
             reclaimer: Default::default(),
             foreign: Default::default(),
             peers: Default::default(),
+            tracer: OnceLock::new(),
         }));
         let origin = progress::StreamOrigin::Own(crate::Priority::Normal);
         let _ = device.utility.set(device.begin("open")?.lease_stream(origin, None)?);
+        if let Some(path) = &device.options.trace {
+            let _ = device.tracer.set(trace::Tracer::start(device.begin("open")?, path)?);
+        }
         OPEN.lock().push(device);
         Ok(device)
     }

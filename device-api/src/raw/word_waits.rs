@@ -1,6 +1,6 @@
 //! A stream's wait for a word of memory.
 
-use super::{Kernel, Operation};
+use super::{Kernel, Operation, Reach};
 use crate::auxiliary::OwnKernel;
 use crate::contract::{StreamHandle, WordWaits};
 use crate::{Launch, Result, Signal};
@@ -44,9 +44,13 @@ impl WordWait {
         // arguments, and only reads the word.
         unsafe {
             match kernel {
-                Some(kernel) => {
-                    operation.launch(stream, kernel, &Launch::new([1], [1]), &arguments)
-                }
+                Some(kernel) => operation.launch(
+                    stream,
+                    kernel,
+                    &Launch::new([1], [1]),
+                    &arguments,
+                    Reach::Trusted,
+                ),
                 None => operation.call(|backend| backend.wait_word(stream, address, value)),
             }
         }

@@ -4,7 +4,7 @@ use super::coverage::Coverage;
 use crate::Result;
 use crate::internals::Span;
 use crate::raw::Operation;
-use crate::tracking::{Access, Resource, Use};
+use crate::tracking::{Access, Extent, Resource, Use};
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -79,12 +79,13 @@ pub struct Layout {
 impl Layout {
     /// A use that reads the entries.
     pub fn read(&self) -> Use<'_> {
-        Use { resources: &self.resources, access: Access::Read }
+        let extent = Extent::Table { pointers: self.pointers, extents: &self.extents };
+        Use { resources: &self.resources, access: Access::Read, extent }
     }
 
     /// A use that writes them.
     pub fn written(&self) -> Use<'_> {
-        Use { resources: &self.resources, access: Access::Write }
+        Use { access: Access::Write, ..self.read() }
     }
 
     /// Fails if an entry shares a byte with `array`.

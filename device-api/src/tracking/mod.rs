@@ -19,7 +19,7 @@ mod tracker;
 
 pub(crate) use recording::{Branch, Contents, Recording};
 pub use resource::{Access, Resource, Use};
-pub(crate) use resource::{Backing, HostClaim};
+pub(crate) use resource::{Backing, Extent, HostClaim};
 pub(crate) use submit::Work;
 pub(crate) use tracker::{Loan, Slots};
 

@@ -200,7 +200,7 @@ impl Recording {
         let ends = streams[1..].iter().map(|fork| fork.timeline.take_turn().issue()).collect();
         let joined = wait_for_conflicts(operation, &mut streams[0].timeline.take_turn(), ends);
         // SAFETY: the capture began on this stream, and its lease keeps it valid.
-        let graph = operation.call(|backend| unsafe { backend.end_capture(streams[0].stream) });
+        let graph = unsafe { operation.finish_capture(streams[0].stream) };
         let captured = Box::new(self.capture.end());
 
         for lease in streams.drain(..) {

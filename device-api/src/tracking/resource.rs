@@ -2,9 +2,10 @@
 
 use super::Core;
 use super::history::History;
-use crate::raw::Operation;
+use crate::contract::Grant;
 use crate::raw::progress::Stamp;
 use crate::raw::reclaim::Retired;
+use crate::raw::{Extents, Operation};
 use crate::sync::AtomicU32;
 use crate::{Error, MemoryKind, Result, process};
 use std::sync::Arc;
@@ -25,15 +26,50 @@ pub enum Access {
 pub struct Use<'a> {
     pub(crate) resources: &'a [Arc<Resource>],
     pub(crate) access: Access,
+    pub(crate) extent: Extent<'a>,
+}
+
+/// The bytes that an operation uses of its resources.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Extent<'a> {
+    /// They are not stated, as for a module or a graph.
+    Unknown,
+    /// This many from this address on.
+    Bytes { address: usize, bytes: usize },
+    /// The pointers at this address, and entries of these sizes.
+    Table { pointers: usize, extents: &'a Extents },
 }
 
 impl<'a> Use<'a> {
     /// No resource, which is what a scalar argument uses.
-    pub const NONE: Self = Self { resources: &[], access: Access::Read };
+    pub const NONE: Self = Self::of_all(&[], Access::Read);
 
     #[inline]
     pub(crate) fn of(resource: &'a Arc<Resource>, access: Access) -> Self {
-        Self { resources: slice::from_ref(resource), access }
+        Self::of_all(slice::from_ref(resource), access)
+    }
+
+    #[inline]
+    pub(crate) const fn of_all(resources: &'a [Arc<Resource>], access: Access) -> Self {
+        Self { resources, access, extent: Extent::Unknown }
+    }
+
+    /// The memory that `uses` state, for a device that checks accesses.
+    pub fn grants(uses: &[Self]) -> Vec<Grant> {
+        let grant = |used: &Self| {
+            let is_written = used.access == Access::Write;
+            match used.extent {
+                Extent::Unknown => None,
+                Extent::Bytes { address, bytes } => {
+                    Some(Grant::Array { address, bytes, is_written })
+                }
+                Extent::Table {
+                    pointers,
+                    extents: &Extents { count, entry_bytes, totals, .. },
+                } => Some(Grant::Table { pointers, count, entry_bytes, totals, is_written }),
+            }
+        };
+        uses.iter().filter_map(grant).collect()
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! What a kernel's image and the scheduler pass each other.
 //!
-//! These mirror the structs in the toolchain's `anydevice/host/machine.h`, `entry.h` and
-//! `parameters.h`, which say what the fields mean.
+//! These mirror the structs in the toolchain's `anydevice/host/machine.h`, `entry.h`,
+//! `events.h` and `parameters.h`, which say what the fields mean.
 
 use device_toolchain::image::{Class, Pointee, Slot};
 use std::ffi::c_void;
@@ -16,7 +16,32 @@ pub enum Reason {
     Ballot,
     Fault,
     ActiveMask,
+    SyncWarp,
 }
+
+#[repr(u32)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "kernels make these")]
+pub enum Event {
+    Read,
+    Write,
+    VolatileRead,
+    VolatileWrite,
+    AtomicRead,
+    AtomicWrite,
+    AtomicExchange,
+    AtomicUpdate,
+    CompareAndSwap,
+    BlockFence,
+    DeviceFence,
+    Misaligned,
+    NarrowMask,
+    Enter,
+    Leave,
+}
+
+/// It takes an event, its address and size, and the frame of the hook that calls it.
+pub type Observer = unsafe extern "C" fn(Event, usize, usize, usize);
 
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -37,7 +62,7 @@ pub struct Run {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub index: [u32; 3],
-    pub first: u32,
+    pub first: [u32; 3],
     pub arguments: *const *const c_void,
     pub coroutine: *const c_void,
     pub suspend: unsafe extern "C" fn(*const c_void, *const Wait) -> u64,
@@ -91,9 +116,12 @@ impl Parameter {
     }
 }
 
+pub const FAST_BLOCKS: u32 = 1 << 20;
+
 #[repr(C)]
 pub struct Entry {
     pub run_threads: RunThreads,
+    pub run_fast: RunThreads,
     pub parameters: *const Parameter,
     pub parameter_count: usize,
 }

@@ -6,8 +6,11 @@ use super::abi::{Reason, Run, RunThreads, Wait};
 use super::places::{Places, return_addresses};
 use super::stack::ThreadStack;
 use super::warp::{Next, Passed, lanes, next_group, regroup, stuck};
+use crate::check::Checker;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
+use std::rc::Rc;
 
 type Thread = Coroutine<Resume, Wait, (), ThreadStack>;
 
@@ -35,6 +38,14 @@ pub unsafe extern "C" fn suspend(coroutine: *const c_void, wait: *const Wait) ->
     }
 }
 
+/// What all blocks of a launch have in common.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub warp_size: usize,
+    pub places: &'a Places,
+    pub checker: Option<&'a RefCell<Checker>>,
+}
+
 /// One core's means to run blocks.
 #[derive(Default)]
 pub struct Scheduler {
@@ -45,22 +56,26 @@ pub struct Scheduler {
     waiting: usize,
     /// One for each warp.
     passed: Vec<Passed>,
+    /// The x index of the running block, and that of the last one which its coroutine may go on to.
+    row: Rc<Cell<(u32, u32)>>,
 }
 
-// SAFETY: only coroutines are tied to a thread, and `run` leaves none behind.
+// SAFETY: only coroutines are tied to a thread, and `run` leaves none behind. The `Rc` is never cloned.
 unsafe impl Send for Scheduler {}
 
 impl Scheduler {
-    /// Runs the block that `order` names, or says why it failed.
+    /// Runs the block that `order` names, and those after it in its row up to `last`, until one has
+    /// a thread that waits. It leaves the index of the last block that has run in `order`, and says
+    /// why if that block has failed.
     ///
     /// # Safety
-    /// It is sound to run the kernel with `order`.
+    /// It is sound to run the kernel with `order` for each of those blocks.
     pub unsafe fn run(
         &mut self,
         kernel: RunThreads,
-        order: Run,
-        warp_size: usize,
-        places: &Places,
+        order: &mut Run,
+        last: u32,
+        context: Context,
     ) -> Result<(), String> {
         let count = order.block.iter().product::<u32>() as usize;
         if self.threads.len() < count {
@@ -68,8 +83,8 @@ impl Scheduler {
             self.waits.resize(count, Wait::default());
         }
         // SAFETY: the caller vouches for the launch.
-        let outcome = unsafe { self.start(kernel, order, count) }
-            .and_then(|()| self.finish(count, warp_size, places));
+        let outcome =
+            unsafe { self.start(kernel, order, last) }.and_then(|()| self.finish(count, context));
         if outcome.is_err() {
             for mut thread in self.threads.iter_mut().filter_map(Option::take) {
                 // SAFETY: the stack holds only a kernel's frames, which own nothing.
@@ -82,24 +97,52 @@ impl Scheduler {
     }
 
     /// Runs each thread until it waits or returns.
-    unsafe fn start(&mut self, kernel: RunThreads, order: Run, count: usize) -> Result<(), String> {
-        let mut first = 0;
-        while first < count as u32 {
+    unsafe fn start(
+        &mut self,
+        kernel: RunThreads,
+        order: &mut Run,
+        last: u32,
+    ) -> Result<(), String> {
+        // Blocks that never wait share one coroutine. Once a thread has waited, none goes on to
+        // another block.
+        self.row.set((order.index[0], last));
+        let row = Rc::as_ptr(&self.row);
+        let (mut first, [width, height, depth]) = ([0; 3], order.block);
+        while first[2] < depth {
             let stack = self.spare_stacks.pop().map_or_else(ThreadStack::new, Ok);
             let stack = stack.map_err(|error| format!("cannot map a thread's stack: {error}"))?;
+            let mut own = Run { first, ..*order };
             let mut thread = Thread::with_stack(stack, move |yielder, _| {
-                let coroutine = std::ptr::from_ref(yielder).cast();
-                // SAFETY: `run`'s caller vouches for the launch.
-                unsafe { kernel(&Run { first, coroutine, ..order }) }
+                own.coroutine = std::ptr::from_ref(yielder).cast();
+                // SAFETY: `run`'s caller vouches for the launch. The scheduler owns the cell, and
+                // outlives its coroutines.
+                unsafe {
+                    kernel(&own);
+                    while let (current, last) = (*row).get()
+                        && current < last
+                    {
+                        own.index[0] = current + 1;
+                        (*row).set((current + 1, last));
+                        kernel(&own);
+                    }
+                }
             });
-            let CoroutineResult::Yield(wait) = thread.resume(Resume::Answer(0)) else {
+            let outcome = thread.resume(Resume::Answer(0));
+            order.index[0] = self.row.get().0;
+            self.row.set((order.index[0], 0));
+            let CoroutineResult::Yield(wait) = outcome else {
                 self.spare_stacks.push(thread.into_stack());
                 break;
             };
             self.threads[wait.thread as usize] = Some(thread);
             self.waiting += 1;
             self.note(wait)?;
-            first = wait.thread + 1;
+            // Mostly the first thread has waited, and then no division is needed to find the next.
+            let row_start = width * (first[1] + height * first[2]);
+            first = match wait.thread + 1 {
+                next if next - row_start < width => [next - row_start, first[1], first[2]],
+                next => [next % width, next / width % height, next / width / height],
+            };
         }
         Ok(())
     }
@@ -128,7 +171,8 @@ impl Scheduler {
         Ok(())
     }
 
-    fn finish(&mut self, count: usize, warp_size: usize, places: &Places) -> Result<(), String> {
+    fn finish(&mut self, count: usize, context: Context) -> Result<(), String> {
+        let warp_size = context.warp_size;
         if self.waiting == 0 {
             return Ok(());
         }
@@ -141,9 +185,10 @@ impl Scheduler {
                 if let Some(answer) = barrier_answer {
                     (first..first + width).try_for_each(|rank| self.resume(rank, answer))?;
                 }
-                while self.exchange(warp, first, width, places)? {}
+                while self.exchange(warp, first, width, context)? {}
             }
             barrier_answer = Some(self.count_at_barrier(count)?);
+            context.checker.map_or(Ok(()), |checker| checker.borrow_mut().pass_barrier())?;
         }
         Ok(())
     }
@@ -165,7 +210,7 @@ impl Scheduler {
         warp: usize,
         first: usize,
         width: usize,
-        places: &Places,
+        Context { places, checker, .. }: Context,
     ) -> Result<bool, String> {
         let waits = &self.waits[first..first + width];
         let live = (0..width)
@@ -183,6 +228,11 @@ impl Scheduler {
         };
         if group == live {
             self.passed[warp].note(&waits[group.trailing_zeros() as usize]);
+        }
+        let leader = &waits[group.trailing_zeros() as usize];
+        if let Some(checker) = checker.filter(|_| leader.reason == Reason::SyncWarp) {
+            let returned = !live & if leader.mask == 0 { !0 } else { leader.mask };
+            checker.borrow_mut().pass_warp_barrier(warp, group | returned);
         }
         let votes = lanes(group).fold(0, |votes, lane| votes | (waits[lane].value & 1) << lane);
         let mut answers = [votes; 64];

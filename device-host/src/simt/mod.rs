@@ -4,16 +4,18 @@
 //! thread after thread. Only a thread that reaches a barrier, a shuffle or a vote keeps a coroutine,
 //! where it waits for the others.
 
-mod abi;
+pub(crate) mod abi;
 mod block;
 mod grid;
+pub(crate) mod lines;
 mod module;
 mod places;
 mod stack;
 mod warp;
 
-pub use grid::{Kernel, cores};
+pub use grid::{Kernel, Launch};
 pub use module::Module;
+pub(crate) use {grid::index_of, warp::lanes};
 
 /// The threads of the largest block.
 pub const MAX_THREADS: u32 = 1024;

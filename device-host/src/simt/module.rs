@@ -1,7 +1,9 @@
 //! Loads a host image, which is a shared object, without writing a file.
 
 use super::Kernel;
-use super::abi::Entry;
+use super::abi::{Entry, Observer};
+use super::lines::Lines;
+use crate::check::{self, Variables};
 use device_api::ErrorKind;
 use device_api::contract::{Failure, Outcome};
 use device_toolchain::Image;
@@ -13,6 +15,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A loaded image. Each has its own variables, however often the same image is loaded.
 #[derive(Debug)]
@@ -20,7 +23,7 @@ pub struct Module {
     kernels: Vec<(String, Kernel)>,
     library: Library,
     /// Last, so that it is dropped after the library.
-    _file: MemoryFile,
+    _file: Option<MemoryFile>,
 }
 
 #[derive(Debug)]
@@ -66,17 +69,36 @@ impl Module {
     /// # Safety
     /// It is a host image that holds device code only.
     pub unsafe fn load(image: &Image) -> Outcome<Self> {
-        let file = MemoryFile::new(&image.bytes).map_err(failure)?;
-        // SAFETY: device code has no initialisers.
-        let library = unsafe { Library::open(Some(&file.path), RTLD_NOW | RTLD_LOCAL) };
-        let library = library.map_err(|error| failure(loader_message(&error)))?;
+        let open = |path: &Path| {
+            // SAFETY: device code has no initialisers.
+            let library = unsafe { Library::open(Some(path), RTLD_NOW | RTLD_LOCAL) };
+            library.map_err(|error| failure(loader_message(&error)))
+        };
+        // A file may be on a file system that runs no code.
+        let (library, file) = match image.path.as_deref().map(open) {
+            Some(Ok(library)) => (library, None),
+            _ => {
+                let file = MemoryFile::new(&image.bytes).map_err(failure)?;
+                (open(&file.path)?, Some(file))
+            }
+        };
         let mut module = Self { kernels: Vec::new(), library, _file: file };
+        let Some(first) = image.kernels.first() else { return Ok(module) };
+        let lines = Arc::new(Lines::new(image.bytes.clone(), module.address(&first.symbol)?));
+        let variables = module.address("anydevice_observer").ok().map(|observer| {
+            // SAFETY: only a checked image has this variable, which is of this type. None of its
+            // code has run yet.
+            unsafe { *(observer as *mut Observer) = check::observe };
+            Variables::of(&lines).ok_or_else(|| failure("a checked image has no symbols"))
+        });
+        let variables = variables.transpose()?;
         for Facts { name, symbol, .. } in &image.kernels {
-            let entry = module.address(symbol)? as *const Entry;
+            let (entry, warp_size) =
+                (module.address(symbol)? as *const Entry, image.target.warp_size());
             // SAFETY: the toolchain gives each kernel an entry under its symbol.
-            module.kernels.push((symbol.clone(), unsafe {
-                Kernel::new(name, &*entry, image.target.warp_size())
-            }));
+            let kernel =
+                unsafe { Kernel::new(name, &*entry, warp_size, lines.clone(), variables.clone()) };
+            module.kernels.push((symbol.clone(), kernel));
         }
         Ok(module)
     }

@@ -5,15 +5,11 @@
 //! lead to it do. They are looked up only when the lanes of a warp have diverged.
 
 use super::abi::Wait;
-use addr2line::Context;
-use addr2line::gimli::{Dwarf, EndianSlice, NativeEndian, SectionId};
-use object::{Object, ObjectSection};
+use super::lines::Lines;
 use parking_lot::RwLock;
 use std::collections::HashMap;
-use std::ffi::{CStr, OsStr};
-use std::os::unix::ffi::OsStrExt;
+use std::ptr;
 use std::sync::Arc;
-use std::{fs, mem, ptr};
 
 /// The deepest chain of calls that is followed.
 const MAX_CALLS: usize = 128;
@@ -27,8 +23,7 @@ pub type Place = Arc<[(u32, u32)]>;
 /// The places of one kernel that have been looked up.
 #[derive(Debug)]
 pub struct Places {
-    /// An address in the kernel's image.
-    code: usize,
+    lines: Arc<Lines>,
     known: RwLock<HashMap<Key, Place>>,
 }
 
@@ -48,8 +43,8 @@ pub fn return_addresses() -> Vec<usize> {
 }
 
 impl Places {
-    pub fn new(code: usize) -> Self {
-        Self { code, known: RwLock::default() }
+    pub fn new(lines: Arc<Lines>) -> Self {
+        Self { lines, known: RwLock::default() }
     }
 
     /// The place of `wait`. `trace` gives the return addresses of its thread.
@@ -58,7 +53,7 @@ impl Places {
         self.remember(Key::Wait { site, callers, line }, || {
             let mut addresses = trace();
             addresses.drain(..addresses.iter().take_while(|&&address| address != site).count());
-            let mut calls = self.look_up(&addresses).unwrap_or_default();
+            let mut calls = self.look_up(&addresses);
             // In an image without line tables, this line is all that is known.
             calls.push((line, 0));
             calls
@@ -67,7 +62,7 @@ impl Places {
 
     /// The place of `site` within its function, which all the compiler's copies of it share.
     pub fn of_site(&self, site: usize) -> Place {
-        self.remember(Key::Site(site), || self.look_up(&[site]).unwrap_or_default())
+        self.remember(Key::Site(site), || self.look_up(&[site]))
     }
 
     fn remember(&self, key: Key, find: impl FnOnce() -> Vec<(u32, u32)>) -> Place {
@@ -82,42 +77,8 @@ impl Places {
         place
     }
 
-    /// The calls behind those of `addresses` that are in the image, the outermost first.
-    fn look_up(&self, addresses: &[usize]) -> Option<Vec<(u32, u32)>> {
-        let image = image_at(self.code)?;
-        // SAFETY: the loader's name for an image is a C string, and the kernel keeps it loaded.
-        let path = unsafe { CStr::from_ptr(image.dli_fname) };
-        let bytes = fs::read(OsStr::from_bytes(path.to_bytes())).ok()?;
-        let file = object::read::elf::ElfFile64::<object::Endianness>::parse(&*bytes).ok()?;
-        let section = |id: SectionId| {
-            let data = file.section_by_name(id.name()).and_then(|section| section.data().ok());
-            Ok::<_, ()>(EndianSlice::new(data.unwrap_or_default(), NativeEndian))
-        };
-        let context = Context::from_dwarf(Dwarf::load(section).ok()?).ok()?;
-        let is_inside = |address: &&usize| {
-            image_at(**address).is_some_and(|other| other.dli_fbase == image.dli_fbase)
-        };
-        let mut calls = Vec::new();
-        for address in addresses.iter().take_while(is_inside) {
-            // A return address is the one after its call.
-            let call = (address - image.dli_fbase.addr() - 1) as u64;
-            let mut frames = context.find_frames(call).skip_all_loads().ok()?;
-            while let Some(frame) = frames.next().ok()? {
-                calls.extend(
-                    frame.location.map(|at| (at.line.unwrap_or(0), at.column.unwrap_or(0))),
-                );
-            }
-        }
-        calls.reverse();
-        Some(calls)
-    }
-}
-
-/// What the loader knows of the image that holds `address`.
-fn image_at(address: usize) -> Option<libc::Dl_info> {
-    // SAFETY: the struct holds only raw pointers, and `dladdr` does not read through the address.
-    unsafe {
-        let mut info = mem::zeroed();
-        (libc::dladdr(ptr::without_provenance(address), &mut info) != 0).then_some(info)
+    /// The calls behind `addresses`, the outermost first.
+    fn look_up(&self, addresses: &[usize]) -> Vec<(u32, u32)> {
+        self.lines.calls(addresses).iter().rev().map(|call| (call.line, call.column)).collect()
     }
 }

@@ -59,6 +59,16 @@ __device__ __forceinline__ void release_successor() {
 #endif
 }
 
+// The last barrier of a kernel, after which only the threads with `goes_on` have anything to do. It
+// returns `goes_on`. A thread that returns counts as arrived, and on the host that is far cheaper.
+__device__ __forceinline__ bool last_barrier(bool goes_on) {
+#if defined(ANYDEVICE_HOST)
+    if (goes_on)
+#endif
+        __syncthreads();
+    return goes_on;
+}
+
 // The greater of two numbers, or the lesser. NaN wins, and -0 is below +0.
 template <bool IsMax, class T>
 __device__ __forceinline__ T extreme(T a, T b) {

@@ -1,7 +1,8 @@
 //! The system's C++ compiler, which makes a shared object for the host back end.
 
 use super::tool::{Tool, words, workshop};
-use super::{Compile, version_in};
+use super::{Compile, checked, version_in};
+use crate::debugger::SOURCE_FOLDER;
 use crate::discovery::SYSTEM;
 use crate::image::{Elf, Symbol};
 use crate::names::blame;
@@ -25,6 +26,8 @@ const COMPILE_FLAGS: &[&str] = &[
     "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-fno-math-errno",
+    // A GPU has no traps either. This lets arithmetic under an `if` be done in vectors.
+    "-fno-trapping-math",
     // With these, an image does not need libstdc++.
     "-fno-exceptions",
     "-fno-rtti",
@@ -53,6 +56,7 @@ const LINK_FLAGS: &[&str] =
 pub(crate) struct HostCompiler {
     tool: Tool,
     target: Target,
+    is_checked: bool,
 }
 
 impl HostCompiler {
@@ -75,19 +79,27 @@ impl HostCompiler {
             arguments: words(&parts[1..]),
             variables: Vec::new(),
         };
-        Ok(Self { tool, target: request.target.clone() })
+        Ok(Self { tool, target: request.target.clone(), is_checked: request.checks_accesses })
     }
 
-    fn compile_flags(&self, unit: &Unit, folder: &Path) -> Result<Vec<String>> {
+    fn compile_flags(&self, unit: &Unit, folder: &Path, is_clang: bool) -> Vec<String> {
         let mut flags = words(COMPILE_FLAGS);
-        if !self.tool.ask(&["--version"])?.contains("clang") {
+        if !is_clang {
             flags.extend(words(GCC_FLAGS));
         }
-        flags.extend(words(if unit.recipe.debug { &["-O0", "-g"] } else { &["-O2", "-g1"] }));
+        flags.extend(words(match (unit.recipe.debug, self.is_checked) {
+            (true, _) => &["-O0", "-g"],
+            // A higher level adds accesses that the source does not have, and a lower one is slow.
+            (false, true) => &["-O1", "-g1"],
+            (false, false) => &["-O3", "-g1"],
+        }));
+        if self.is_checked {
+            flags.extend(words(&checked::flags(is_clang)));
+        }
+        flags.extend((unit.sources.len() == 1).then(|| "-DANYDEVICE_ONE_SOURCE".into()));
         flags.push(format!("-DANYDEVICE_WARP_SIZE={}", self.target.warp_size()));
-        // A debugger then looks for the user's files in its own source path.
-        flags.push(format!("-fdebug-prefix-map={}=.", folder.display()));
-        Ok(flags)
+        flags.push(format!("-fdebug-prefix-map={}={}", folder.display(), *SOURCE_FOLDER));
+        flags
     }
 
     /// The readable names of the program's kernels.
@@ -102,18 +114,44 @@ struct Job<'a> {
     unit: &'a Unit<'a>,
     folder: TempDir,
     flags: Vec<String>,
+    is_clang: bool,
+    is_checked: bool,
 }
 
 impl<'a> Job<'a> {
     fn new(compiler: &'a HostCompiler, unit: &'a Unit, flags: &[String]) -> Result<Self> {
         let folder = workshop(unit)?;
-        let flags = [&compiler.compile_flags(unit, folder.path())?, flags].concat();
-        Ok(Self { tool: &compiler.tool, unit, folder, flags })
+        let is_clang = compiler.tool.ask(&["--version"])?.contains("clang");
+        let flags = [&compiler.compile_flags(unit, folder.path(), is_clang), flags].concat();
+        Ok(Self {
+            tool: &compiler.tool,
+            unit,
+            folder,
+            flags,
+            is_clang,
+            is_checked: compiler.is_checked,
+        })
     }
 
     fn make(&self, arguments: &[&str], product: &str) -> Result<Vec<u8>> {
         let arguments = [self.flags.clone(), words(arguments)].concat();
         self.tool.make(self.unit, self.folder.path(), &arguments, product)
+    }
+
+    /// Compiles `source` into an `object` that the checker can use, and gives its bytes.
+    fn make_checked(&self, source: &str, object: &str) -> Result<Vec<u8>> {
+        let write = |name, bytes: &[u8]| fs::write(self.folder.path().join(name), bytes);
+        let mut input = source;
+        if self.is_clang {
+            input = "checked.ll";
+            let code =
+                self.make(&["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", source], input)?;
+            write(input, checked::check_struct_copies(&String::from_utf8_lossy(&code)).as_bytes())?;
+        }
+        let mut bytes = self.make(&["-c", input], object)?;
+        checked::add_gaps(&mut bytes)?;
+        write(object, &bytes)?;
+        Ok(bytes)
     }
 
     /// The kernels that each source declares once it has been preprocessed.
@@ -141,8 +179,12 @@ impl<'a> Job<'a> {
                 self.folder.path().join(&whole),
                 format!("#include \"{source}\"\n{entries}"),
             )?;
+            let bytes = match self.is_checked {
+                true => self.make_checked(&whole, &object)?,
+                false => self.make(&["-c", &whole], &object)?,
+            };
             // `__shared__` is `thread_local`, so `extern __shared__ T x[]` is an undefined symbol.
-            let dynamic = symbols(&self.make(&["-c", &whole], &object)?, |symbol| {
+            let dynamic = symbols(&bytes, |symbol| {
                 symbol.kind() == SymbolKind::Tls && symbol.is_undefined()
             })?;
             link.extend(dynamic.iter().map(|name| format!("-Wl,--defsym={name}={DYNAMIC_SHARED}")));
@@ -199,7 +241,18 @@ impl Compile for HostCompiler {
 
     fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
         let job = Job::new(self, unit, flags)?;
-        let link = job.compile_with_entries()?;
+        let mut link = job.compile_with_entries()?;
+        if self.is_checked {
+            let hooks =
+                ["-std=c++17", "-O1", "-fPIC", "-fno-exceptions", "-c", "-xc++", checked::HOOKS];
+            self.tool.make(
+                unit,
+                job.folder.path(),
+                &words(&[checked::FRAME_FLAGS, &hooks].concat()),
+                "hooks.o",
+            )?;
+            link.extend(words(&[checked::LINK_FLAGS, &["hooks.o"]].concat()));
+        }
         Image::parse(self.target.clone(), self.tool.make(unit, job.folder.path(), &link, "image")?)
     }
 }

@@ -10,6 +10,7 @@ macro_rules! call {
     };
 }
 
+mod checked;
 mod hiprtc;
 mod host;
 pub(crate) mod kernels;

@@ -4,10 +4,12 @@ mod amd;
 mod nvidia;
 
 use crate::names::Name;
-use crate::names::symbols::{MARKER_PREFIX, decode, distance, read_marker, readable};
+pub use crate::names::symbols::readable;
+use crate::names::symbols::{MARKER_PREFIX, decode, distance, read_marker};
 use crate::{Result, Target};
 use object::read::elf::{ElfFile64, ElfSymbol64};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SectionKind};
+use std::path::PathBuf;
 
 pub(crate) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 pub(crate) type Symbol<'a, 'b> = ElfSymbol64<'a, 'b, LittleEndian>;
@@ -23,6 +25,8 @@ pub struct Image {
     pub kernels: Vec<Facts>,
     /// Its `__device__` and `__constant__` variables.
     pub globals: Vec<Global>,
+    /// A file with the same code, which the host loads in its place so that tools can read it.
+    pub path: Option<PathBuf>,
     /// The names that its markers resolve, each with its kernel's symbol.
     pub(crate) marked: Vec<(String, String)>,
 }
@@ -156,7 +160,7 @@ impl Image {
         }
         let marked =
             elf.symbols().filter_map(|s| resolve_marker(s.name().ok()?, &kernels)).collect();
-        Ok(Self { target, bytes, kernels, globals, marked })
+        Ok(Self { target, bytes, kernels, globals, path: None, marked })
     }
 
     /// The one kernel that `name` means, in the spelling of [`kernel_name`](crate::kernel_name).

@@ -12,6 +12,8 @@ use crate::unit::line_directive;
 use cpp_demangle::{DemangleOptions, Symbol};
 
 pub(crate) const MARKER_PREFIX: &str = "anydevice_kernel_";
+/// The start of each [`title`].
+pub(crate) const TITLE: &str = "the kernel name ";
 
 /// A name as part of an identifier. An identifier stays, and any other becomes `0` and its bytes in
 /// hexadecimal.
@@ -31,7 +33,7 @@ pub(crate) fn decode(text: &str) -> Option<String> {
 
 /// What a compiler's messages call the code that is made for `name`.
 pub(super) fn title(name: &Name) -> String {
-    format!("the kernel name {}", name.text())
+    format!("{TITLE}{}", name.text())
 }
 
 /// The line that makes a compiler's messages about the code that follows it quote `name`.
@@ -69,7 +71,7 @@ fn mangled(symbol: &str) -> &str {
 }
 
 /// The name of the function behind `symbol`, as `Program::kernel` takes it.
-pub(crate) fn readable(symbol: &str, has_parameters: bool) -> String {
+pub fn readable(symbol: &str, has_parameters: bool) -> String {
     let (symbol, options) = (mangled(symbol), DemangleOptions::new().no_return_type());
     let options = if has_parameters { options } else { options.no_params() };
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok()).flatten();

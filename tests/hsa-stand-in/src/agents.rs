@@ -147,7 +147,8 @@ unsafe extern "C" fn hsa_agent_get_info(
             HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU => answer(out, 32u32),
             HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY => answer(out, 1000u32),
             HSA_AMD_AGENT_INFO_NUM_SDMA_ENG => answer(out, 2u32),
-            HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY => answer(out, 100_000_000u64),
+            // The host's build of the trace's kernel counts nanoseconds.
+            HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY => answer(out, 1_000_000_000u64),
             HSA_AMD_AGENT_INFO_MEMORY_AVAIL => answer(out, memory::available(agent)),
             HSA_AGENT_INFO_EXTENSIONS => answer(out, [0u8; 128]),
             HSA_AMD_AGENT_INFO_HDP_FLUSH => answer(out, [0u64; 2]),

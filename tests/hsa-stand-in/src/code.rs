@@ -7,7 +7,7 @@ use crate::agents::TARGET;
 use crate::bindings::*;
 use crate::{OK, Status, answer, blits, fail};
 use anyhow::{Context, Result};
-use device_host::simt::Module;
+use device_host::simt::{Launch, Module};
 use device_toolchain::image::{Facts, PROGRAM_PREFIX};
 use device_toolchain::{Image, Platform, Program, Request, Target, settings};
 use object::{Object, ObjectSection, ObjectSymbol};
@@ -129,8 +129,9 @@ pub unsafe fn dispatch(packet: &hsa_kernel_dispatch_packet_t) {
         };
         match host {
             Some((module, symbol)) => {
-                let ran =
-                    module.kernel(symbol).and_then(|kernel| kernel.run(grid, block, arguments));
+                let launch =
+                    Launch { grid, block, arguments: arguments.into(), ..Launch::default() };
+                let ran = module.kernel(symbol).and_then(|kernel| kernel.run(&launch, usize::MAX));
                 ran.unwrap_or_else(|failure| fail(failure.text));
             }
             None if facts.name.starts_with(blits::PREFIX) => blits::run(facts, arguments),

@@ -42,7 +42,7 @@ impl Operation {
         // SAFETY: the caller guarantees that the stream is valid.
         let (id, handle, remaining) = unsafe {
             let id = self.capture_id(stream).unwrap_or(None);
-            let handle = self.call(|backend| backend.end_capture(stream));
+            let handle = self.finish_capture(stream);
             (id, handle, self.capture_id(stream).unwrap_or(None))
         };
         // A call on the wrong stream fails and leaves the capture open.
@@ -79,7 +79,7 @@ impl ForeignGraph {
     /// launch of this graph overlaps this one.
     pub unsafe fn launch(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
         // SAFETY: the graph is valid while `self` lives, and the caller guarantees the rest.
-        let launch = || operation.call(|b| unsafe { b.launch_graph(self.handle, stream) });
+        let launch = || unsafe { operation.launch_graph(self.handle, stream) };
         let (waits, calls_host) =
             (self.captured.waits_for_host, !self.captured.closures.is_empty());
         if !waits && !calls_host {

@@ -98,6 +98,7 @@ impl Operation {
         }
         let Some(permit) = Permit::try_take(self) else { return Ok(()) };
         let graphs = self.device.reclaimer.lock().idle.take_graphs();
+        graphs.iter().for_each(|&graph| self.device.forget_traced_graph(graph));
         // SAFETY: the graph is idle, so its last replay has finished and no handle of it is left.
         let destroy = |graph| self.call(|backend| unsafe { backend.destroy_graph(graph) });
         let mut outcome = graphs.into_iter().map(destroy).fold(Ok(()), Result::and);

@@ -27,7 +27,11 @@ fn explore(scenario: fn(&Device, &Simulator) -> Result<()>) {
             let simulator = Simulator::new(has_quirks);
             let running = simulator.clone();
             let hardware = thread::spawn(move || running.run());
-            let options = Options { pools: false, cache: device_toolchain::Cache(None) };
+            let options = Options {
+                pools: false,
+                cache: device_toolchain::Cache(None),
+                ..Options::default()
+            };
             let device = internals::open(Box::new(simulator.clone()), options, |_| Ok(())).unwrap();
             scenario(&device, &simulator).and_then(|()| device.synchronize()).unwrap();
             simulator.stop();

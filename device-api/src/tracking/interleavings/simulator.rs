@@ -101,6 +101,7 @@ impl Simulator {
             features: Vec::new(),
             word_waits: WordWaits::Always,
             load_waits: false,
+            clock_hertz: 1_000_000_000,
             queue_depth: has_quirks.then_some(1),
             events_read_streams: has_quirks,
             forks_wait_one_way: false,

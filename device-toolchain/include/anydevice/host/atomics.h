@@ -51,9 +51,16 @@ T subtract(T a, T b) {
     T name##scope(volatile T* address, anydevice::numbers::Operand<T> operand) {                   \
         return name<T>(address, operand);                                                          \
     }
+template <class T>
+T atomicExch(volatile T* address, anydevice::numbers::Operand<T> operand) {
+    T old;
+    __atomic_exchange(const_cast<T*>(address), &operand.value, &old, __ATOMIC_RELAXED);
+    return old;
+}
+ANYDEVICE_SCOPE(atomicExch, _block)
+ANYDEVICE_SCOPE(atomicExch, _system)
 ANYDEVICE_ATOMIC(atomicAdd, anydevice::host::add(old, value))
 ANYDEVICE_ATOMIC(atomicSub, anydevice::host::subtract(old, value))
-ANYDEVICE_ATOMIC(atomicExch, value)
 ANYDEVICE_ATOMIC(atomicMin, value < old ? value : old)
 ANYDEVICE_ATOMIC(atomicMax, value > old ? value : old)
 ANYDEVICE_ATOMIC(atomicAnd, (old & value))

@@ -12,8 +12,12 @@ __attribute__((used, weak, visibility("hidden"),
 
 namespace anydevice::host {
 
+constexpr unsigned fast_blocks = 1 << 20;
+
 struct Entry {
     void (*run_threads)(const Run*);
+    // It does the same faster, if the processor can run it and blockIdx.x is below `fast_blocks`.
+    void (*run_fast)(const Run*);
     const Parameter* parameters;
     size_t parameter_count;
 };
@@ -31,38 +35,62 @@ struct Describe;
 
 template <auto Kernel, class... Parameters, bool Noexcept>
 struct Describe<Kernel, void (*)(Parameters...) noexcept(Noexcept)> {
-    // The kernel is inlined into this loop, so a thread that never waits costs no call.
-    __attribute__((flatten)) static void loop(const Run* order, Parameters... arguments) {
-        const uint3 size = order->block;
-        const unsigned first = order->first;
+    // Runs one thread after another, until one of them waits.
+    template <bool IsFast>
+    __forceinline__ static void loop(const Run* order, Parameters... arguments) {
+        const uint3 size = order->block, index = order->index;
+        // With these bounds, and a loop over the global index, the compiler sees that the index
+        // does not wrap around. It can then run neighbouring threads in one vector.
+        if (IsFast && (size.x > 1024 || index.x >= fast_blocks))
+            __builtin_unreachable();
+        const int base = IsFast ? index.x * size.x : 0;
         run = order;
         gridDim = order->grid;
-        blockDim = size;
-        blockIdx = order->index;
+        blockDim.x = size.x, blockDim.y = size.y, blockDim.z = size.z;
+        blockIdx.x = index.x, blockIdx.y = index.y, blockIdx.z = index.z;
         has_waited = false;
-        uint3 at{first % size.x, first / size.x % size.y, first / size.x / size.y};
-        for (; at.z < size.z; at.z++, at.y = 0)
-            for (; at.y < size.y; at.y++, at.x = 0)
-                for (; at.x < size.x; at.x++) {
-                    threadIdx = at;
+        uint3 at = order->first;
+        for (; at.z < size.z; at.z++, at.y = 0) {
+            for (; at.y < size.y; at.y++, at.x = 0) {
+                threadIdx.y = at.y, threadIdx.z = at.z;
+                for (int global = base + at.x % 1024; global < base + int(size.x); global++) {
+                    threadIdx.x = global - base;
+                    announce(Event::enter);
                     Kernel(arguments...);
+                    announce(Event::leave);
                     if (has_waited)
                         return;
                 }
+            }
+        }
     }
 
-    template <size_t... Index>
-    static void unpack(const Run* order, std::index_sequence<Index...>) {
-        loop(order, argument<Parameters>(order->arguments[Index])...);
+    template <bool IsFast, size_t... Index>
+    __forceinline__ static void unpack(const Run* order, std::index_sequence<Index...>) {
+        loop<IsFast>(order, argument<Parameters>(order->arguments[Index])...);
     }
 
-    static void run_threads(const Run* order) {
-        unpack(order, std::index_sequence_for<Parameters...>{});
+#if defined(ANYDEVICE_CHECKED) && defined(__OPTIMIZE__)
+    // g++ reports no read of a struct that is passed by value, unless it has inlined the call.
+    __attribute__((flatten))
+#endif
+    static void
+    run_threads(const Run* order) {
+        unpack<false>(order, std::index_sequence_for<Parameters...>{});
     }
+
+#if defined(__OPTIMIZE__) && !defined(ANYDEVICE_CHECKED)
+    // The kernel is inlined here, so a thread that never waits costs no call.
+    ANYDEVICE_FAST_CODE __attribute__((flatten)) static void run_fast(const Run* order) {
+        unpack<true>(order, std::index_sequence_for<Parameters...>{});
+    }
+#else
+    static constexpr auto run_fast = run_threads;
+#endif
 
     static constexpr Parameter parameters[sizeof...(Parameters) + 1] = {
         parameter_of<Parameters>()...};
-    static constexpr Entry entry{run_threads, parameters, sizeof...(Parameters)};
+    static constexpr Entry entry{run_threads, run_fast, parameters, sizeof...(Parameters)};
 };
 
 } // namespace anydevice::host

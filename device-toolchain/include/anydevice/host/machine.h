@@ -4,11 +4,19 @@
 // The structs here mirror those of device-host/src/simt/abi.rs.
 #pragma once
 
+#include "events.h"
+#include "processor.h"
+
 #define __global__
 #define __device__
 #define __host__
 #define __constant__
+#ifdef ANYDEVICE_CHECKED
+// Otherwise a read of an array that nothing writes would become a constant.
+#define __shared__ __attribute__((used)) thread_local
+#else
 #define __shared__ thread_local
+#endif
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -16,12 +24,19 @@
 
 #pragma GCC visibility push(hidden)
 
-inline thread_local uint3 threadIdx, blockIdx;
-inline thread_local dim3 blockDim, gridDim;
+// No store through a pointer can reach a static variable, so the compiler keeps those in registers.
+#if defined(ANYDEVICE_ONE_SOURCE) && !defined(ANYDEVICE_CHECKED)
+#define ANYDEVICE_REGISTER static thread_local
+#else
+#define ANYDEVICE_REGISTER inline thread_local
+#endif
+
+ANYDEVICE_REGISTER uint3 threadIdx, blockIdx;
+ANYDEVICE_REGISTER dim3 blockDim, gridDim;
 
 namespace anydevice::host {
 
-enum class Reason : unsigned { barrier, shuffle, ballot, fault, active_mask };
+enum class Reason : unsigned { barrier, shuffle, ballot, fault, active_mask, sync_warp };
 
 // Why a thread hands control to the scheduler.
 struct Wait {
@@ -42,19 +57,25 @@ struct Wait {
 
 // An order to run the threads of a block, from `first` on, until one of them has to wait.
 struct Run {
-    uint3 grid, block, index;
-    unsigned first;
+    uint3 grid, block, index, first;
     const void* const* arguments;
     const void* coroutine;
     uint64_t (*suspend)(const void* coroutine, const Wait*);
 };
 
-inline thread_local const Run* run;
+ANYDEVICE_REGISTER const Run* run;
 // Whether the running thread has waited, which passed the threads after it to another coroutine.
-inline thread_local bool has_waited;
+ANYDEVICE_REGISTER bool has_waited;
 
 inline unsigned thread_rank() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+
+// Tells the checker, if there is one, that this thread starts or stops running.
+__forceinline__ void announce([[maybe_unused]] Event event) {
+#ifdef ANYDEVICE_CHECKED
+    anydevice_notify(event, &run, event == Event::enter ? thread_rank() : 0);
+#endif
 }
 
 // Lets other threads run, until the scheduler has this one's answer. `caller` is the return address
@@ -71,20 +92,22 @@ wait(Reason reason, unsigned line, uint64_t value, uint64_t mask = 0, unsigned s
     Wait request{reason, thread_rank(), line, source, mask, value, __builtin_return_address(0), 0};
     const uintptr_t stack_depth = uintptr_t(own_run) - uintptr_t(&request);
     request.callers = uintptr_t(caller) ^ stack_depth << 44;
-#if !defined(__OPTIMIZE__)
-    // No helper is inlined, but each frame holds its caller's frame and its return address.
+#if !defined(__OPTIMIZE__) || defined(ANYDEVICE_CHECKED)
+    // Few helpers are inlined, but each frame holds its caller's frame and its return address.
     auto frame = static_cast<const uintptr_t*>(__builtin_frame_address(0));
     while (frame[0] > uintptr_t(frame) && frame[0] + 16 <= uintptr_t(own_run)) {
         request.callers = request.callers * 1000003 + frame[1];
         frame = reinterpret_cast<const uintptr_t*>(frame[0]);
     }
 #endif
+    announce(Event::leave);
     const uint64_t answer = own_run->suspend(own_run->coroutine, &request);
     // Other threads have written shared memory, even where its address never left the kernel.
     asm volatile("" ::: "memory");
     run = own_run;
     threadIdx = own_index;
     has_waited = true;
+    announce(Event::enter);
     return answer;
 }
 

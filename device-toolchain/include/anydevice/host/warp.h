@@ -16,6 +16,10 @@ constexpr uint64_t no_mask = 0;
 template <class Mask>
 __forceinline__ uint64_t lanes_of(Mask mask) {
     const uint64_t lanes = mask;
+#ifdef ANYDEVICE_CHECKED
+    if (ANYDEVICE_WARP_SIZE == 64 && sizeof(Mask) <= 4 && unsigned(lanes) != ~0u)
+        anydevice_notify(Event::narrow_mask, nullptr, unsigned(lanes));
+#endif
     return ANYDEVICE_WARP_SIZE == 64 && sizeof(Mask) == 4 && lanes == ~0u ? no_mask : lanes;
 }
 
@@ -85,7 +89,8 @@ __forceinline__ int __all_sync(Mask mask, int predicate, ANYDEVICE_LINE) {
 }
 template <class Mask = uint64_t>
 __forceinline__ void __syncwarp(Mask mask = anydevice::host::no_mask, ANYDEVICE_LINE) {
-    __ballot_sync(mask, 0, line);
+    using namespace anydevice::host;
+    exchange(Reason::sync_warp, lanes_of(mask), 0, 0, line);
 }
 __forceinline__ unsigned long long __ballot(int predicate, ANYDEVICE_LINE) {
     return __ballot_sync(anydevice::host::no_mask, predicate, line);

@@ -1,0 +1,114 @@
+//! Makes spans of one device's stamps, and finds the row that each belongs on.
+
+use super::Category;
+use super::file::TraceFile;
+use super::ring::{Ring, Stamp};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+/// A reading of a device's clock, the moment that it stands for, and the clock's rate.
+pub(super) struct Clock {
+    pub moment: Instant,
+    pub ticks: u64,
+    pub hertz: u64,
+}
+
+impl Clock {
+    fn moment_of(&self, ticks: u64) -> Instant {
+        // A stamp has only 56 bits.
+        let since = (ticks.wrapping_sub(self.ticks) << 8) as i64 >> 8;
+        let nanos = since.max(0) as u128 * 1_000_000_000 / u128::from(self.hertz.max(1));
+        self.moment + Duration::from_nanos(nanos as u64)
+    }
+}
+
+/// A replay that is running.
+struct Replay {
+    stream: u64,
+    /// The streams of its capture, in the order in which their work has appeared.
+    branches: Vec<u64>,
+}
+
+pub(super) struct Pairing {
+    ring: Ring,
+    clock: Clock,
+    device: String,
+    /// The starts of the work that is running.
+    started: Vec<Stamp>,
+    /// By the capture that made the graph.
+    replays: HashMap<u64, Replay>,
+    /// The number of each stream, by its handle.
+    streams: HashMap<u64, usize>,
+    /// The row of each stream's branches.
+    rows: HashMap<(u64, usize), u32>,
+}
+
+impl Pairing {
+    pub fn new(ring: Ring, clock: Clock, device: String) -> Self {
+        let (started, replays, streams, rows) = Default::default();
+        Self { ring, clock, device, started, replays, streams, rows }
+    }
+
+    /// Writes the spans that have ended since the last call.
+    pub fn drain(&mut self, labels: &[(Category, String)], file: &mut TraceFile) {
+        let mut lost = 0;
+        // A device may write as fast as this reads, so one call takes no more than one lap.
+        for _ in 0..Ring::RECORDS {
+            match self.ring.next() {
+                Some(Some(stamp)) => self.enter(stamp, labels, file),
+                Some(None) => {
+                    lost += 1;
+                    self.started.clear();
+                    self.replays.clear();
+                }
+                None => break,
+            }
+        }
+        if lost > 0 {
+            file.warn(&format!("{lost} stamps of {} came too fast, and are lost", self.device));
+        }
+    }
+
+    fn enter(&mut self, stamp: Stamp, labels: &[(Category, String)], file: &mut TraceFile) {
+        let Some((category, name)) = labels.get(stamp.label as usize) else { return };
+        let replayed = stamp.capture.filter(|_| *category == Category::Graph);
+        if !stamp.is_end {
+            let replay = Replay { stream: stamp.stream, branches: Vec::new() };
+            replayed.map(|capture| self.replays.insert(capture, replay));
+            return self.started.push(stamp);
+        }
+        replayed.map(|capture| self.replays.remove(&capture));
+        let is_start =
+            |start: &Stamp| Stamp { ticks: stamp.ticks, is_end: true, ..*start } == stamp;
+        let Some(index) = self.started.iter().position(is_start) else { return };
+        let times = [self.started.remove(index), stamp].map(|s| self.clock.moment_of(s.ticks));
+        let category = match category {
+            Category::Kernel => "kernel",
+            Category::Algorithm => "algorithm",
+            Category::Copy => "copy",
+            Category::HostFunction => "host function",
+            Category::Graph => "graph",
+        };
+        let row = self.row(stamp, file);
+        file.span(row, category, name, times);
+    }
+
+    /// Work in a graph goes with the stream that replays it, where each further branch has a row.
+    fn row(&mut self, stamp: Stamp, file: &mut TraceFile) -> u32 {
+        let (stream, branch) = match stamp.capture.and_then(|id| self.replays.get_mut(&id)) {
+            Some(Replay { stream, branches }) => {
+                if !branches.contains(&stamp.stream) {
+                    branches.push(stamp.stream);
+                }
+                (*stream, branches.iter().take_while(|&&other| other != stamp.stream).count())
+            }
+            None => (stamp.stream, 0),
+        };
+        *self.rows.entry((stream, branch)).or_insert_with(|| {
+            let next = self.streams.len() + 1;
+            let name =
+                format!("{}, stream {}", self.device, self.streams.entry(stream).or_insert(next));
+            file.add_row(&if branch == 0 { name } else { format!("{name}, branch {}", branch + 1) })
+        })
+    }
+}
