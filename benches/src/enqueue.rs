@@ -21,6 +21,8 @@ fn race<const N: usize>(mut contenders: [Contender; N]) -> Result<[f64; N]> {
     let mut times = [const { Vec::new() }; N];
     for _ in 0..ROUNDS {
         for (contender, times) in contenders.iter_mut().zip(&mut times) {
+            // This call is not timed, since the first one after another stream's work costs more.
+            contender(1)?;
             let start = Instant::now();
             (0..CALLS).try_for_each(&mut *contender)?;
             times.push(start.elapsed().as_secs_f64() * 1e6 / CALLS as f64);
@@ -122,7 +124,10 @@ pub fn run(stream: &Stream) -> Result<()> {
             ])
         };
         let (replays, turns) = (replay(1)?, replay(2)?);
-        ensure!(stream.download(&sum)? == [(5 * ROUNDS * CALLS * 6) as f32], "a launch is missing");
+        ensure!(
+            stream.download(&sum)? == [(5 * ROUNDS * (CALLS + 1) * 6) as f32],
+            "a launch is missing"
+        );
 
         for (title, bar, ours, peer) in [
             ("launch / bare driver", Some(0.95), launches[0], launches[1]),

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod batches;
+mod checker;
 mod enqueue;
 mod host;
 mod jacobi;
@@ -10,6 +11,7 @@ mod peers;
 mod scaling;
 mod startup;
 mod timing;
+mod trace;
 mod wave;
 
 use anyhow::Result;
@@ -33,11 +35,15 @@ enum Group {
     Host,
     /// The time and memory of ten times as many handles and operations
     Scaling,
+    /// The time and memory that checked kernels take on the host
+    Checker,
+    /// The times in a trace against those of events, and what the trace costs
+    Trace,
 }
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. All but `host` and `scaling` need an NVIDIA GPU
+    /// What to time. The first six need an NVIDIA GPU
     #[arg(default_values = ["arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
 }
@@ -49,6 +55,9 @@ fn main() -> Result<()> {
     if let Ok(case) = std::env::var(scaling::CHILD) {
         return scaling::child(&case);
     }
+    if std::env::var_os(trace::CHILD).is_some() {
+        return trace::child();
+    }
     let options = Options::parse();
     let stream = anydevice::open()?.stream()?;
     println!("{}", stream.device().info());
@@ -58,6 +67,8 @@ fn main() -> Result<()> {
         Group::Startup => startup::run(),
         Group::Host => host::run(),
         Group::Scaling => scaling::run(),
+        Group::Checker => checker::run(),
+        Group::Trace => trace::run(),
         Group::Jacobi => jacobi::run(&stream),
         Group::Wave => wave::run(&stream),
         Group::Enqueue => enqueue::run(&stream),

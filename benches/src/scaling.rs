@@ -106,7 +106,7 @@ const CASES: &[(&str, usize, Body)] = &[
 ];
 
 /// A figure of this process's memory, in KiB.
-fn memory(name: &str) -> Result<f64> {
+pub fn memory(name: &str) -> Result<f64> {
     let status = fs::read_to_string("/proc/self/status")?;
     let figure = status.split(name).nth(1).and_then(|rest| rest.split_whitespace().next());
     Ok(figure.context("the status has no such figure")?.parse()?)
