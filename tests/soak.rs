@@ -123,6 +123,7 @@ fn footprint() -> Result<[usize; 3]> {
 }
 
 #[test]
+#[ignore = "takes a minute: cargo xtask ci"]
 fn memory_stays_flat() -> Test {
     // AMD's runtime gives each stream and graph a ring for arguments. At its usual 1 MiB, they would
     // still be becoming resident in the last phase.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The test programs that are about a device. The others need this machine's toolchains.
-const TESTS: &[&str] = &["conformance", "jacobi", "soak", "nvidia", "wave"];
+const TESTS: &[&str] = &["checker", "conformance", "jacobi", "trace", "soak", "nvidia", "wave"];
 
 fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
     Ok(cmd!(shell, "strip {program} -o bundle/{copy}").quiet().run()?)

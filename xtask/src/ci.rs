@@ -1,8 +1,10 @@
 //! Every check that CI runs. Each stage builds the whole workspace, so that they share their builds.
 
 use crate::{amd, bindings, toolchains};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
+use std::io::Write;
+use std::sync::Mutex;
 use std::time::Instant;
 use xshell::{Shell, cmd};
 
@@ -12,6 +14,8 @@ pub enum Stage {
     Lint,
     /// All tests on the host, and the conformance suite again with warps of 64
     Host,
+    /// The conformance suite, the examples and the self-test with every access checked
+    Checked,
     /// The tests that need the vendors' compilers and libraries
     Toolchains,
     /// The conformance suite, the examples and the self-test on AMD's real runtime
@@ -47,8 +51,13 @@ fn lint(shell: &Shell) -> Result<()> {
 }
 
 fn host(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo test --workspace").run()?;
-    test(shell, &[], "wave", &["--ignored"])?;
+    // This is the README's command.
+    cmd!(shell, "cargo test").run()?;
+    cmd!(shell, "cargo test --workspace --all-features --lib").run()?;
+    cmd!(shell, "cargo test --workspace --all-features --doc").run()?;
+    ["wave", "host", "soak"]
+        .into_iter()
+        .try_for_each(|name| test(shell, &[], name, &["--ignored"]))?;
     ["conformance", "jacobi"]
         .into_iter()
         .try_for_each(|name| test(shell, &[("ANYDEVICE_HOST_WARP", "64".into())], name, &[]))
@@ -70,6 +79,23 @@ fn test(
     })
 }
 
+fn checked(shell: &Shell) -> Result<()> {
+    let narrow = [("ANYDEVICE_CHECK", "on".into())];
+    let wide = [narrow[0].clone(), ("ANYDEVICE_HOST_WARP", "64".into())];
+    // That test measures the process's memory, to which the checker adds its own.
+    test(shell, &narrow, "conformance", &["--skip", "takes_no_host_memory"])?;
+    ["jacobi", "wave"].into_iter().try_for_each(|name| test(shell, &narrow, name, &[]))?;
+    test(shell, &narrow, "command", &["the_selftest"])?;
+    test(shell, &wide, "conformance", &["language::warps", "simt::"])?;
+    test(shell, &[], "checker", &["--ignored", "clang"])?;
+    test(shell, &[], "tools", &["--ignored", "gdb"])?;
+    // Most containers forbid the system call that perf needs.
+    match cmd!(shell, "perf stat --event=cpu-clock:u true").ignore_stderr().run() {
+        Ok(()) => test(shell, &[], "tools", &["--ignored", "perf"]),
+        Err(error) => Ok(println!("Not run: the test with perf, since {error}")),
+    }
+}
+
 fn with_toolchains(shell: &Shell) -> Result<()> {
     let variables = toolchains::environment()?;
     ["toolchains", "discovery", "command"]
@@ -86,9 +112,10 @@ fn on_amd(shell: &Shell) -> Result<()> {
     };
     let (usual, narrow, two) =
         (variables("gfx942", 1)?, variables("gfx1100", 1)?, variables("gfx942", 2)?);
-    for name in ["conformance", "jacobi", "soak"] {
+    for name in ["conformance", "jacobi", "trace"] {
         test(shell, &usual, name, &[])?;
     }
+    test(shell, &usual, "soak", &["--ignored"])?;
     test(shell, &usual, "command", &["the_selftest"])?;
     test(shell, &narrow, "conformance", &["simt::", "kernels::", "the_same_bits"])?;
     test(shell, &two, "conformance", &["--include-ignored", "two_devices", "control::"])?;
@@ -120,18 +147,54 @@ fn interfaces(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "device-c/tests/run.sh env {words...} ANYDEVICE_PLATFORM=amd").quiet().run()?)
 }
 
+/// Runs lists of stages, two lists at a time, and prints the output of each when it has ended.
+fn run_in_pairs(lists: &[&[Stage]]) -> Result<()> {
+    let waiting = Mutex::new(lists.iter());
+    let work = || {
+        std::iter::from_fn(|| waiting.lock().ok()?.next()).try_for_each(|stages| {
+            let (shell, names) =
+                (Shell::new()?, stages.iter().map(|stage| format!("{stage:?}").to_lowercase()));
+            // Cargo may have replaced this program's file by now.
+            let own = format!("/proc/{}/exe", std::process::id());
+            let output = cmd!(shell, "sh -c '\"$@\" 2>&1' sh {own} ci {names...}")
+                .ignore_status()
+                .output()?;
+            std::io::stdout().write_all(&output.stdout)?;
+            ensure!(output.status.success(), "{stages:?} failed");
+            Ok(())
+        })
+    };
+    std::thread::scope(|scope| {
+        let other = scope.spawn(work);
+        work().and(other.join().expect("a stage is a process, and cannot panic here"))
+    })
+}
+
 pub fn run(shell: &Shell, stages: &[Stage]) -> Result<()> {
-    for stage in if stages.is_empty() { Stage::value_variants() } else { stages } {
+    use Stage::*;
+    if stages.is_empty() {
+        // The stages of the second group replace programs that `Host` runs, by others with MPI.
+        run_in_pairs(&[&[Host], &[Lint, Release]])?;
+        return run_in_pairs(&[
+            &[Amd],
+            &[Interfaces, Compatibility],
+            &[Checked],
+            &[Toolchains],
+            &[Oldest],
+        ]);
+    }
+    for stage in stages {
         let start = Instant::now();
         match stage {
-            Stage::Lint => lint(shell),
-            Stage::Host => host(shell),
-            Stage::Toolchains => with_toolchains(shell),
-            Stage::Amd => on_amd(shell),
-            Stage::Oldest => with_oldest(shell),
-            Stage::Interfaces => interfaces(shell),
-            Stage::Compatibility => Ok(cmd!(shell, "tests/released/run.sh").run()?),
-            Stage::Release => Ok(cmd!(shell, "tests/new-user/run.sh").run()?),
+            Lint => lint(shell),
+            Host => host(shell),
+            Checked => checked(shell),
+            Toolchains => with_toolchains(shell),
+            Amd => on_amd(shell),
+            Oldest => with_oldest(shell),
+            Interfaces => interfaces(shell),
+            Compatibility => Ok(cmd!(shell, "tests/released/run.sh").run()?),
+            Release => Ok(cmd!(shell, "tests/new-user/run.sh").run()?),
         }?;
         println!("{stage:?} passed in {:.0?}", start.elapsed());
     }
