@@ -92,7 +92,10 @@ fn checked(shell: &Shell) -> Result<()> {
     // Most containers forbid the system call that perf needs.
     match cmd!(shell, "perf stat --event=cpu-clock:u true").ignore_stderr().run() {
         Ok(()) => test(shell, &[], "tools", &["--ignored", "perf"]),
-        Err(error) => Ok(println!("Not run: the test with perf, since {error}")),
+        Err(error) => {
+            println!("Not run: the test with perf, since {error}");
+            Ok(())
+        }
     }
 }
 
