@@ -134,8 +134,8 @@ fn blocks_that_wait_mix_with_those_that_do_not_and_a_fault_names_its_own() -> Te
     in_child(|| {
         let (stream, launch) = (host(32).stream()?, Launch::new([1000, 5], [2, 1]));
         let (kernel, mut x) = (load()?.kernel::<(Out<u32>,)>("sometimes")?, stream.alloc(10_000)?);
-        // SAFETY: each thread writes its own element.
         let mut run = || {
+            // SAFETY: each thread writes its own element.
             unsafe { stream.launch(&kernel, launch, (&mut x,)) }.and_then(|()| stream.download(&x))
         };
         assert!(run()?.into_iter().eq((0..10_000).map(|i| 1 + i / 2)));

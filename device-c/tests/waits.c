@@ -46,6 +46,8 @@ static void a_full_stream_holds_up_only_its_caller(void) {
     OK(anydevice_free_async(device, memory, other));
     OK(anydevice_synchronize(device));
     EXPECT(pinned->count == 5000);
+    OK(anydevice_stream_destroy(device, held));
+    OK(anydevice_stream_destroy(device, other));
 }
 
 // Leaves freed memory on `stream`, which later allocations will ask about.
@@ -79,7 +81,10 @@ static void freed_memory_never_leads_back_to_its_stream(void) {
     // A new stream is likely to get the address of the one that was destroyed.
     leave_freed_memory(stream);
     OK(anydevice_stream_destroy(device, stream));
-    capture_beside_an_allocation(new_stream(NAN), elsewhere, 3000);
+    stream = new_stream(NAN);
+    capture_beside_an_allocation(stream, elsewhere, 3000);
+    OK(anydevice_stream_destroy(device, stream));
+    OK(anydevice_stream_destroy(device, elsewhere));
 }
 
 int main(void) {

@@ -21,8 +21,7 @@ PLANTED(read_before) {
 }
 
 PLANTED(copy_beyond) {
-    if (I == 0)
-        memcpy(y, x, (256 + Bug) * sizeof(int)); // @copy_beyond
+    memcpy(y, x, (I == 0) * (256 + Bug) * sizeof(int)); // @copy_beyond
 }
 
 __device__ int total(int4 v) { return v.x + v.y + v.z + v.w; }

@@ -85,8 +85,11 @@ fn a_launch_is_ordered_by_the_fields_of_its_struct() -> Test {
 fn a_field_is_refused_if_it_is_guarded_or_of_another_device() -> Test {
     let ([stream], module) = (streams(), load(&device())?);
     let kernel = module.kernel::<(Pair,)>("scale")?;
-    let (pinned, foreign, mut y) =
-        (device().alloc_pinned(1)?, host(64).alloc(1)?, stream.alloc(1)?);
+    let (pinned, foreign, mut y) = (
+        device().alloc_pinned(1)?,
+        host(96 - device().info().warp_size()).alloc(1)?,
+        stream.alloc(1)?,
+    );
     let mut scale =
         |from| launch(&stream, &kernel, (Pair { from, to: &mut y, factor: 1.0, len: 1 },));
     assert_fails(scale(&foreign), InvalidInput, &["device"]);
