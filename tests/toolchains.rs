@@ -49,6 +49,7 @@ fn check_amd(target: &str) -> Test {
                 "{word} in {family:?} on {target}"
             );
         }
+        assert!(family != Some(Family::Batch) || !code.contains("flat_"), "on {target}");
         let elf = object::File::parse(&*image.bytes)?;
         for kernel in &image.kernels {
             // These four bits of a kernel's descriptor keep denormals, in and out, at every width.

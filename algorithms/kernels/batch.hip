@@ -69,26 +69,62 @@ __device__ __forceinline__ char* locate(const Side& side, const Shape& shape, In
     return side.base + (is_packed ? shape.totals[entry] : entry * side.stride);
 }
 
-// Changes up to 16 bytes at any address: by words where it can, and else by elements.
-template <class Change>
-__device__ __forceinline__ void update_odd(const char* from, char* to, unsigned bytes,
-                                           Change change) {
-    constexpr int units = 16 / sizeof(Unit);
-    if (sizeof(Element) > 1 || (uintptr_t(from) | uintptr_t(to) | bytes) % sizeof(Unit) == 0) {
-        Unit changed[units];
+// A thread's piece of both sides. Its `bytes` are 0 if there is nothing to do.
+template <class Index>
+struct Part {
+    const char* source;
+    char* target;
+    unsigned bytes;
+    Place<Index> at;
+};
+
+// nvcc would merge a plain store with the narrower ones of other paths.
+__device__ __forceinline__ void store_whole(char* address, const Piece<Unit>& piece) {
+#ifdef ANYDEVICE_NVIDIA
+    __stwb(reinterpret_cast<uint4*>(address), bit_cast<uint4>(piece));
+#else
+    store_aligned(reinterpret_cast<Unit*>(address), piece);
+#endif
+}
+
+// Changes a piece at any address.
+//
+// If an entry has whole words, all its pieces move up to the next aligned address, so that they can
+// be stored at once. The words that move past the entry's end stand for those at its start.
+template <class Index, class Change>
+__device__ __forceinline__ void update_odd(const Part<Index>& part, Change change) {
+    const auto [source, target, bytes, at] = part;
+    const auto changed = [=, from = source, to = target](ptrdiff_t place) {
+        return change(*reinterpret_cast<const Unit*>(from + place),
+                      *reinterpret_cast<Unit*>(to + place));
+    };
+    const bool is_aligned =
+        sizeof(Element) > 1 || (uintptr_t(source) | uintptr_t(target)) % sizeof(Unit) == 0;
+    const Index size = at.offset + at.left;
+    const unsigned shift = size % sizeof(Unit) == 0 && size >= 16 ? -uintptr_t(target) % 16 : 0;
+    Piece<Unit> words;
+    if (is_aligned && bytes == 16 && shift + 16 <= at.left && misalignment(target + shift) == 0) {
 #pragma unroll
-        for (int i = 0; i < units; i++)
-            if (i * sizeof(Unit) < bytes)
-                changed[i] =
-                    change(reinterpret_cast<const Unit*>(from)[i], reinterpret_cast<Unit*>(to)[i]);
+        for (int i = 0; i < words.size; i++)
+            words.at[i] = changed(size_t(shift) + i * sizeof(Unit));
+        store_whole(target + shift, words);
+    } else if (is_aligned && bytes % sizeof(Unit) == 0) {
+        ptrdiff_t places[words.size];
 #pragma unroll
-        for (int i = 0; i < units; i++)
+        for (int i = 0; i < words.size; i++) {
+            const unsigned ahead = shift + i * sizeof(Unit);
+            places[i] = ptrdiff_t(ahead) - ptrdiff_t(ahead < at.left ? 0 : size);
             if (i * sizeof(Unit) < bytes)
-                reinterpret_cast<Unit*>(to)[i] = changed[i];
-    } else {
+                words.at[i] = changed(places[i]);
+        }
+#pragma unroll
+        for (int i = 0; i < words.size; i++)
+            if (i * sizeof(Unit) < bytes)
+                *reinterpret_cast<Unit*>(target + places[i]) = words.at[i];
+    } else if (sizeof(Element) == 1) {
 #pragma unroll 1
         for (unsigned i = 0; i < bytes; i++)
-            to[i] = char(change(Unit(uint8_t(from[i])), Unit(uint8_t(to[i]))));
+            target[i] = char(change(Unit(uint8_t(source[i])), Unit(uint8_t(target[i]))));
     }
 }
 
@@ -96,9 +132,7 @@ __device__ __forceinline__ void update_odd(const char* from, char* to, unsigned 
 template <int Pieces, bool HasSource, class Index, class Change>
 __device__ __forceinline__ void update(const Side& from, const Side& to, const Shape& shape,
                                        Index first, Change change) {
-    const char* sources[Pieces];
-    char* targets[Pieces];
-    unsigned bytes[Pieces];
+    Part<Index> parts[Pieces];
     bool are_whole = true;
     release_successor();
     if (!shape.is_constant)
@@ -109,27 +143,27 @@ __device__ __forceinline__ void update(const Side& from, const Side& to, const S
         const Place<Index> at = place(shape, piece < last ? piece : last);
         char* const target = locate(to, shape, at.entry);
         const char* const source = HasSource ? locate(from, shape, at.entry) : target;
-        sources[p] = in_memory(source + at.offset);
-        targets[p] = in_memory(target + at.offset);
-        bytes[p] = piece <= last && source && target ? (at.left < 16 ? at.left : 16) : 0;
-        are_whole &= bytes[p] % 16 == 0 && (uintptr_t(source) | uintptr_t(target)) % 16 == 0;
+        const unsigned bytes =
+            piece <= last && source && target ? (at.left < 16 ? at.left : 16) : 0;
+        parts[p] = {in_memory(source + at.offset), in_memory(target + at.offset), bytes, at};
+        are_whole &= bytes % 16 == 0 && (uintptr_t(source) | uintptr_t(target)) % 16 == 0;
     }
     await_predecessor();
     if (are_whole) {
         Piece<Unit> changed[Pieces];
 #pragma unroll
         for (int p = 0; p < Pieces; p++)
-            if (bytes[p] != 0)
-                changed[p] = map(load_aligned(reinterpret_cast<const Unit*>(sources[p])),
-                                 load_aligned(reinterpret_cast<Unit*>(targets[p])), change);
+            if (parts[p].bytes != 0)
+                changed[p] = map(load_aligned(reinterpret_cast<const Unit*>(parts[p].source)),
+                                 load_aligned(reinterpret_cast<Unit*>(parts[p].target)), change);
 #pragma unroll
         for (int p = 0; p < Pieces; p++)
-            if (bytes[p] != 0)
-                store_aligned(reinterpret_cast<Unit*>(targets[p]), changed[p]);
+            if (parts[p].bytes != 0)
+                store_whole(parts[p].target, changed[p]);
     } else {
 #pragma unroll
         for (int p = 0; p < Pieces; p++)
-            update_odd(sources[p], targets[p], bytes[p], change);
+            update_odd(parts[p], change);
     }
 }
 

@@ -33,33 +33,38 @@ __device__ __forceinline__ void for_digits(double value, Add add) {
             add(position / 32 + i, parts[i], is_negative);
 }
 
-// A block's integer. Each of 32 lanes has a copy, so that a warp's additions never collide, and a
-// limb is two words, since GPUs add only those at once in shared memory.
+// A block's integer. Each of 32 lanes has a copy, so that a warp's additions never collide. A digit
+// is added as two halves to two words, which have room for the carries of EXACT_BLOCK_ELEMENTS.
 struct Columns {
-    unsigned low[limb_count][32], high[limb_count][32];
+    Piece<int> halves[limb_count][2][32 / Piece<int>::size];
+    static_assert(EXACT_BLOCK_ELEMENTS / 32 <= 1 << 14);
+
+    __device__ __forceinline__ void clear() {
+        constexpr unsigned row = 32 / Piece<int>::size;
+        for (unsigned i = threadIdx.x; i < limb_count * 2 * row; i += REDUCE_THREADS)
+            halves[i / row / 2][i / row % 2][i % row] = {};
+    }
 
     __device__ __forceinline__ void deposit(double value) {
         for_digits(value, [&](unsigned limb, unsigned part, bool is_negative) {
-            const unsigned lane = threadIdx.x % 32, addend = is_negative ? -part : part;
-            const bool carries = atomicAdd(&low[limb][lane], addend) + addend < addend;
-            if (carries != is_negative)
-                atomicAdd(&high[limb][lane], carries ? 1u : ~0u);
+            const unsigned lane = threadIdx.x % 32;
+            const int parts[] = {int(part & 0xffff), int(part >> 16)};
+#pragma unroll
+            for (int half = 0; half < 2; half++)
+                atomicAdd(&halves[limb][half][lane / 4].at[lane % 4],
+                          is_negative ? -parts[half] : parts[half]);
         });
     }
 
-    // Upper words move on to the next limb, so that no number of blocks overflows one.
-    __device__ __forceinline__ Limb total(unsigned limb) const {
-        Limb sum = 0;
-#pragma unroll 8
-        for (unsigned i = 0; i < 32; i++) {
-            const unsigned lane = (limb + i) % 32;
-            sum += low[limb][lane];
-            if (limb >= digits)
-                sum += high[limb][lane];
-            else if (limb > 0)
-                sum += int(high[limb - 1][lane]);
+    __device__ __forceinline__ int64_t total(unsigned limb) const {
+        int64_t sums[2] = {};
+#pragma unroll
+        for (unsigned i = 0; i < 16; i++) {
+            // Neighbouring limbs start at different lanes, and so read different banks.
+            const Piece<int> four = halves[limb][i / 8][(limb + i) % 8];
+            sums[i / 8] += int64_t(four.at[0]) + four.at[1] + four.at[2] + four.at[3];
         }
-        return sum;
+        return sums[0] + sums[1] * 0x10000;
     }
 };
 
@@ -112,58 +117,27 @@ __device__ __forceinline__ void write_rounded(const Limb* limbs, Span span, bool
     *static_cast<T*>(result) = specials % 2 != 0 || specials == 6 ? Limits::quiet_NaN() : sum;
 }
 
-// Adds x to `limbs`, which start as zeros.
-extern "C" __global__ __launch_bounds__(REDUCE_THREADS) void exact_add(const Element* x, size_t len,
-                                                                       Limb* limbs) {
-    __shared__ Columns columns;
-    for (unsigned i = threadIdx.x; i < 32 * limb_count; i += REDUCE_THREADS)
-        columns.low[i / 32][i % 32] = columns.high[i / 32][i % 32] = 0;
-    __syncthreads();
-    double terms[2] = {};
-    for_own_elements(x, x, len, [&](double value, Element, size_t) {
-        // Below 2^960, no number of values overflows a double.
-        if ((bit_cast<uint64_t>(value) >> 52 & 0x7ff) < 1023 + 960) {
-#pragma unroll
-            for (double& term : terms) {
-                // Knuth's two-sum leaves in `value` what the addition rounded away.
-                const double sum = term + value, taken = sum - term;
-                value = (term - (sum - taken)) + (value - taken);
-                term = sum;
-            }
-        }
-        if (value != 0)
-            columns.deposit(value);
-    });
-#pragma unroll
-    for (double term : terms)
-        columns.deposit(term);
-    if (last_barrier(threadIdx.x < limb_count))
-        if (const Limb total = columns.total(threadIdx.x))
-            atomicAdd(&limbs[threadIdx.x], total);
-}
+// Where a sum goes.
+struct Outlet {
+    void* result;
+    Form form;
+    bool combines;
+};
 
-// Writes the sum in `totals` as the result. It needs one block, with a thread for each limb.
-extern "C" __global__ void exact_finish(const Limb* totals, void* result, Form form,
-                                        bool combines) {
+// Writes a sum, of which each of the first `limb_count` threads has one limb. Only those call it.
+__device__ __forceinline__ void finish(Limb limb, Outlet outlet) {
     __shared__ Limb limbs[limb_count];
-    __shared__ Span used;
-    __shared__ unsigned specials;
+    // A byte for each limb, which is 1 unless that is zero.
+    __shared__ union {
+        uint8_t bytes[72];
+        uint64_t words[9];
+    } is_used;
+    const auto [result, form, combines] = outlet;
     ExactSum* const whole = static_cast<ExactSum*>(result);
     const int own = threadIdx.x;
-    if (own == 0) {
-        used = {digits, 0};
-        specials = 0;
-    }
-    __syncthreads();
-    take_turn();
-    Limb limb = totals[own];
-    if (combines && form == Form::exact_sum) {
-        // Unknown flags are kept, as `+` on the host keeps them, so that the sum still reads as
-        // NaN.
-        if (own < digits)
-            limb += whole->digit[own];
-        else
-            atomicOr(&specials, whole->layout == 0 ? whole->specials : 1u);
+    const bool extends = combines && form == Form::exact_sum;
+    if (extends) {
+        limb += own < digits ? whole->digit[own] : 0;
     } else if (combines) {
         const double earlier =
             form == Form::single ? *static_cast<float*>(result) : *static_cast<double*>(result);
@@ -172,16 +146,24 @@ extern "C" __global__ void exact_finish(const Limb* totals, void* result, Form f
         });
     }
     limbs[own] = own < digits ? limb : 0;
-    if (limb != 0 && own >= digits) {
-        atomicOr(&specials, 1u << (own - digits));
-    } else if (limb != 0) {
-        // A limb carries into the next, and the one after that then holds only the sign.
-        atomicMin(&used.lowest, own);
-        atomicMax(&used.highest, own + 2 < digits ? own + 2 : digits - 1);
-    }
-    __syncthreads();
-    if (own != 0)
+    is_used.bytes[own] = limb != 0;
+    if (own == 0)
+        is_used.bytes[limb_count] = 0;
+    if (!last_barrier(own == 0))
         return;
+    // Unknown flags are kept, as `+` on the host keeps them, so that the sum still reads as NaN.
+    unsigned specials = !extends ? 0 : whole->layout == 0 ? whole->specials : 1;
+    const uint64_t flags = is_used.words[digits / 8] >> digits % 8 * 8;
+    specials |= (flags | flags >> 7 | flags >> 14) & 7;
+    Span used{digits, 0};
+#pragma unroll
+    for (int i = 0; i <= digits / 8; i++) {
+        const uint64_t word = i < digits / 8 ? is_used.words[i] : uint32_t(is_used.words[i]);
+        // A limb carries into the next, and the one after that then holds only the sign.
+        if (word != 0)
+            used = {min(used.lowest, 8 * i + int(__ffsll((long long)word)) / 8),
+                    min(8 * i + 9 - __clzll(word) / 8, digits - 1)};
+    }
     Span span = carry(limbs, used, false);
     const bool is_negative = limbs[used.highest] >> 31;
     if (form == Form::exact_sum) {
@@ -197,4 +179,74 @@ extern "C" __global__ void exact_finish(const Limb* totals, void* result, Form f
         write_rounded<float>(limbs, span, is_negative, specials, result);
     else
         write_rounded<double>(limbs, span, is_negative, specials, result);
+}
+
+// Adds up x. A grid of one block writes the result. In a larger grid each block writes a row of
+// limbs, or if it `shares_row`, adds to the first row, which starts as zeros.
+extern "C" __global__ __launch_bounds__(REDUCE_THREADS,
+                                        2) void exact_add(const Element* x, size_t len, Limb* rows,
+                                                          bool shares_row, Outlet outlet) {
+    __shared__ Columns columns;
+    columns.clear();
+    __syncthreads();
+    double terms[2] = {};
+    // Knuth's two-sum gives what the addition to `term` has rounded away.
+    const auto add = [](double& term, double value) {
+        const double sum = term + value, taken = sum - term;
+        value = (term - (sum - taken)) + (value - taken);
+        term = sum;
+        return value;
+    };
+    for_own_elements(x, x, len, [&](Element element, Element, size_t) {
+        double value = element;
+        // Below 2^960, no number of values overflows a double. One double holds most sums of
+        // floats.
+        if (sizeof(Element) == 4) {
+            if ((bit_cast<Unsigned<Element>>(element) >> 23 & 0xff) != 0xff &&
+                (value = add(terms[0], value)) != 0)
+                value = add(terms[1], value);
+        } else if ((bit_cast<uint64_t>(value) >> 52 & 0x7ff) < 1023 + 960) {
+            value = add(terms[1], add(terms[0], value));
+        }
+        if (value != 0)
+            columns.deposit(value);
+    });
+#pragma unroll
+    for (double term : terms)
+        columns.deposit(term);
+    const unsigned own = threadIdx.x;
+    if (!last_barrier(own < limb_count))
+        return;
+    const int64_t total = columns.total(own);
+    if (gridDim.x == 1)
+        return finish(total, outlet);
+    if (!shares_row) {
+        rows[blockIdx.x * limb_count + own] = total;
+        return;
+    }
+    // What lies beyond 2^40 moves on to the next limb, so that no number of blocks overflows one.
+    const int64_t upper = total / (int64_t(1) << 40), lower = total % (int64_t(1) << 40);
+    if (lower != 0)
+        atomicAdd(&rows[own], Limb(lower));
+    if (upper != 0)
+        atomicAdd(&rows[own + 1], Limb(upper) << 8);
+}
+
+// Writes the sum of `count` rows of limbs. Its one block has up to EXACT_FOLDERS threads for each
+// limb, of which each adds up to EXACT_FOLDED_ROWS rows.
+extern "C" __global__ void exact_finish(const Limb* rows, unsigned count, Outlet outlet) {
+    __shared__ Limb sums[EXACT_FOLDERS * limb_count];
+    const unsigned own = threadIdx.x;
+    Limb sum = 0;
+    take_turn();
+#pragma unroll
+    for (unsigned i = 0; i < EXACT_FOLDED_ROWS; i++)
+        sum += own + i * blockDim.x < count * limb_count ? rows[own + i * blockDim.x] : 0;
+    sums[own] = sum;
+    if (!last_barrier(own < limb_count))
+        return;
+#pragma unroll
+    for (unsigned i = 1; i < EXACT_FOLDERS; i++)
+        sum += i * limb_count < blockDim.x ? sums[i * limb_count + own] : 0;
+    finish(sum, outlet);
 }

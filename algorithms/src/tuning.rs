@@ -21,6 +21,15 @@ pub const REDUCE_SINGLE_ROWS: usize = 256;
 /// The partial results that each thread of the second launch takes. If it can, that has 32 threads.
 pub const FOLD_PARTIALS: usize = 4;
 
+/// The most blocks of an exact sum, unless they would each get more than `EXACT_BLOCK_ELEMENTS`.
+pub const EXACT_BLOCKS: usize = 528;
+/// The most elements that one block of an exact sum has room for.
+pub const EXACT_BLOCK_ELEMENTS: usize = 1 << 19;
+/// The threads that add up the blocks' results for each limb.
+pub const EXACT_FOLDERS: usize = 8;
+/// The results that each of those takes. More blocks than they cover add to one result by atomics.
+pub const EXACT_FOLDED_ROWS: usize = 8;
+
 /// The threads of a batch kernel's block.
 pub const BATCH_THREADS: usize = 128;
 /// The pieces that each takes.
@@ -35,6 +44,9 @@ pub const MACROS: &[(&str, usize)] = &[
     ("ARRAY_THREADS", ARRAY_THREADS),
     ("BATCH_THREADS", BATCH_THREADS),
     ("BATCH_PIECES", BATCH_PIECES),
+    ("EXACT_BLOCK_ELEMENTS", EXACT_BLOCK_ELEMENTS),
+    ("EXACT_FOLDERS", EXACT_FOLDERS),
+    ("EXACT_FOLDED_ROWS", EXACT_FOLDED_ROWS),
     ("FOLD_PARTIALS", FOLD_PARTIALS),
     ("REDUCE_THREADS", REDUCE_THREADS),
     ("REDUCE_PIECES", REDUCE_PIECES),

@@ -52,7 +52,7 @@ __device__ __forceinline__ void await_predecessor() {
 #endif
 }
 
-// Lets the next kernel start early, if it is a built-in one.
+// Lets the next kernel start before this one's blocks have ended, if that kernel waits as above.
 __device__ __forceinline__ void release_successor() {
 #if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;");
@@ -113,9 +113,12 @@ __device__ __forceinline__ Unsigned warp_max(Unsigned value) {
 template <class T>
 __device__ __forceinline__ T* in_memory(T* pointer) {
 #if defined(ANYDEVICE_NVIDIA)
-    __builtin_assume(__isGlobal(pointer));
-#endif
+    return static_cast<T*>(__cvta_global_to_generic(reinterpret_cast<size_t>(pointer)));
+#elif defined(ANYDEVICE_AMD)
+    return (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<size_t>(pointer);
+#else
     return pointer;
+#endif
 }
 
 } // namespace anydevice::internal
