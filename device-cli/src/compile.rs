@@ -74,12 +74,13 @@ pub fn run(options: &Options) -> Result<Report> {
             lines.push(format!("  {name}"));
             kernels.push(json!({ "name": name }));
         }
-        for Facts { name, registers, spills, local_bytes, shared_bytes, .. } in on_gpu {
+        for Facts { name, registers, spills, local_bytes, shared_bytes, overlaps, .. } in on_gpu {
             // A cubin counts its spills among the bytes of its stack.
             let spills = (target.platform() == Platform::Amd).then_some(spills);
             let spilled = spills.map_or(String::new(), |count| format!(" ({count} spilled)"));
-            lines.push(format!("  {name}: {registers} registers{spilled}, {local_bytes} bytes of stack and spills, {shared_bytes} bytes of shared memory"));
-            kernels.push(json!({ "name": name, "registers": registers, "spilled_registers": spills, "local_bytes": local_bytes, "shared_bytes": shared_bytes }));
+            let early = if overlaps { ", overlaps its launch" } else { "" };
+            lines.push(format!("  {name}: {registers} registers{spilled}, {local_bytes} bytes of stack and spills, {shared_bytes} bytes of shared memory{early}"));
+            kernels.push(json!({ "name": name, "registers": registers, "spilled_registers": spills, "local_bytes": local_bytes, "shared_bytes": shared_bytes, "overlaps_launch": overlaps }));
         }
         lines.extend(
             templates

@@ -23,6 +23,7 @@ pub const CUDA: Toolchain = Toolchain {
         "cuda-cudart-dev_linux-64",
         "cuda-nvrtc-dev",
         "libnvjitlink-dev",
+        "cuda-nvdisasm",
         "cuda-nvtx-dev",
         "cuda-cccl",
         "libcublas-dev",

@@ -17,6 +17,7 @@ pub(crate) mod kernels;
 mod nvjitlink;
 mod nvrtc;
 mod offline;
+mod overlap;
 mod strings;
 mod tool;
 

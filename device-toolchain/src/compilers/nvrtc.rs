@@ -2,7 +2,7 @@
 
 use super::nvjitlink::Linker;
 use super::strings::{Strings, output};
-use super::{Compile, nvidia_flags};
+use super::{Compile, nvidia_flags, overlap};
 use crate::bindings::nvrtc::Functions;
 use crate::discovery::{CUDA, Library};
 use crate::unit::Unit;
@@ -104,6 +104,38 @@ impl Nvrtc {
             code.map_err(|_| unit.rejected(&self.name(), &String::from_utf8_lossy(&log)))
         }
     }
+
+    /// A cubin for each source, with the waits that let its kernels overlap their launches. This
+    /// gives none if NVRTC cannot assemble the changed PTX.
+    fn compile_with_waits(&self, unit: &Unit, options: &[String]) -> Result<Option<Vec<Vec<u8>>>> {
+        let only_ptx: Vec<_> =
+            options.iter().map(|option| option.replace("-arch=sm_", "-arch=compute_")).collect();
+        let to_ptx = |source| {
+            let [_, ptx] = self.compile_source(unit, source, &only_ptx)?;
+            Ok(String::from_utf8_lossy(&ptx).trim_end_matches('\0').to_owned())
+        };
+        let texts = unit.sources.iter().map(to_ptx).collect::<Result<Vec<_>>>()?;
+        let assemble = |ptx: &String| self.assemble(unit, ptx, options);
+        Ok(overlap::add_waits(&texts).iter().map(assemble).collect())
+    }
+
+    /// Turns PTX into a cubin.
+    ///
+    /// NVRTC takes no PTX, and nvJitLink makes only relocatable code, which needs more registers.
+    /// So the PTX goes through NVRTC as the inline assembly of a function that it first closes. The
+    /// result counts only if the assembler has got the text unchanged.
+    fn assemble(&self, unit: &Unit, ptx: &str, options: &[String]) -> Option<Vec<u8>> {
+        const END: &str = ")anydevice_ptx\"";
+        let (_, code) = ptx.split_once(".address_size 64").filter(|_| !ptx.contains(END))?;
+        let source = format!(
+            "static __attribute__((used)) __device__ __noinline__ void anydevice_before() {{ \
+             asm volatile(R\"anydevice_ptx(ret; }}{code}\n.func anydevice_after() {{{END}); }}"
+        );
+        let options = [options, &["--minimal".into()]].concat();
+        let [cubin, assembled] =
+            self.compile_source(unit, &("assembly.cu".into(), source), &options).ok()?;
+        String::from_utf8_lossy(&assembled).contains(code).then_some(cubin)
+    }
 }
 
 impl Compile for Nvrtc {
@@ -128,29 +160,33 @@ impl Compile for Nvrtc {
         let target = Target::Nvidia { sm, suffix: self.suffix.filter(|_| sm == self.sm) };
         let mut options =
             [&nvidia_flags(&target, unit.recipe), flags, &["-default-device".into()]].concat();
-        if let [source] = &unit.sources[..] {
-            let [cubin, ptx] = self.compile_source(unit, source, &options)?;
-            let image = Image::parse(target, cubin)?;
-            // If the GPU is newer than this compiler, the driver has to finish the job.
-            return Ok(if sm == self.sm { image } else { Image { bytes: ptx, ..image } });
-        }
+        let is_linked = unit.sources.len() > 1;
+        options.extend(is_linked.then(|| "-rdc=true".into()));
         if sm != self.sm {
-            return Err(unfit(format!(
-                "cannot link several sources for sm_{}: use a newer toolkit",
-                self.sm
-            )));
+            if is_linked {
+                return Err(unfit(format!(
+                    "cannot link several sources for sm_{}: use a newer toolkit",
+                    self.sm
+                )));
+            }
+            // The GPU is newer than this compiler, so the driver has to finish the job.
+            let [cubin, ptx] = self.compile_source(unit, &unit.sources[0], &options)?;
+            let mut image = Image::parse(target, cubin)?;
+            image.kernels.iter_mut().for_each(|kernel| kernel.overlaps = false);
+            return Ok(Image { bytes: ptx, ..image });
         }
-        options.push("-rdc=true".into());
-        let cubins = unit
-            .sources
-            .iter()
-            .map(|source| self.compile_source(unit, source, &options).map(|[cubin, _]| cubin));
-        let linked = Linker::beside(&self.library, self.version.0)?.link(
-            unit,
-            &target,
-            &cubins.collect::<Result<Vec<_>>>()?,
-        )?;
-        Image::parse(target, linked)
+        // Line information does not survive the second pass.
+        let adds_waits = target.overlaps_launches() && !unit.recipe.debug;
+        let with_waits = if adds_waits { self.compile_with_waits(unit, &options)? } else { None };
+        let as_written =
+            |source| self.compile_source(unit, source, &options).map(|[cubin, _]| cubin);
+        let mut cubins =
+            with_waits.map_or_else(|| unit.sources.iter().map(as_written).collect(), Ok)?;
+        let bytes = match is_linked {
+            true => Linker::beside(&self.library, self.version.0)?.link(unit, &target, &cubins)?,
+            false => cubins.remove(0),
+        };
+        Image::parse(target, bytes)
     }
 }
 

@@ -1,11 +1,11 @@
 //! The GPUs' offline compilers: hipcc where there is one, and else clang or nvcc.
 
 use super::tool::{Tool, words, workshop};
-use super::{Compile, amd_flags, nvidia_flags, version_in};
+use super::{Compile, amd_flags, nvidia_flags, overlap, version_in};
 use crate::discovery::{CUDA, ROCM};
 use crate::unit::Unit;
 use crate::{Error, Image, Platform, Request, Result, Target, settings};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(super) const CLANGS: &[&str] = &["amdclang++", "clang++"];
 
@@ -88,36 +88,75 @@ impl Compile for Offline {
                 self.name()
             )));
         }
-        let (common, compile, link) = match self.target {
-            Target::Nvidia { .. } => (
-                nvidia_flags(&self.target, unit.recipe),
-                words(&["-x", "cu", "--expt-relaxed-constexpr", "-dc"]),
-                // The linker would drop the kernels that no host code refers to.
-                words(&["-dlink", "-cubin", "-Xnvlink", "--ignore-host-info"]),
-            ),
-            _ => (
-                [amd_flags(&self.target, unit.recipe), words(&["--cuda-device-only"])].concat(),
-                words(if unit.sources.len() > 1 {
-                    &["-x", "hip", "-c", "-fgpu-rdc", "-fPIC", "--gpu-bundle-output"]
-                } else {
-                    &["-x", "hip", "-c", "--no-gpu-bundle-output"]
-                }),
-                words(&["--hip-link", "-fgpu-rdc", "--no-gpu-bundle-output"]),
-            ),
-        };
         let folder = workshop(unit)?;
-        let (mut objects, mut bytes) = (Vec::new(), Vec::new());
+        let make = |arguments: &[&[String]], product: &str| {
+            self.tool.make(unit, folder.path(), &arguments.concat(), product)
+        };
+        let bytes = match self.target {
+            Target::Nvidia { .. } => self.for_nvidia(unit, flags, folder.path(), make),
+            _ => self.for_amd(unit, flags, make),
+        };
+        Image::parse(self.target.clone(), bytes?)
+    }
+}
+
+/// Runs the compiler with lists of arguments, and gives the bytes of the file that it is to make.
+trait Make: Fn(&[&[String]], &str) -> Result<Vec<u8>> {}
+
+impl<F: Fn(&[&[String]], &str) -> Result<Vec<u8>>> Make for F {}
+
+impl Offline {
+    /// Goes through PTX, to which the kernels' waits are added.
+    fn for_nvidia(
+        &self,
+        unit: &Unit,
+        flags: &[String],
+        folder: &Path,
+        make: impl Make,
+    ) -> Result<Vec<u8>> {
+        let (common, is_linked) = (nvidia_flags(&self.target, unit.recipe), unit.sources.len() > 1);
+        // Relocatable code needs more registers.
+        let own = [&common, flags, &words(&[if is_linked { "-rdc=true" } else { "-rdc=false" }])]
+            .concat();
+        let to_ptx = words(&["-x", "cu", "--expt-relaxed-constexpr", "-ptx", "-I."]);
+        let (mut texts, mut cubins) = (Vec::new(), Vec::new());
         for (name, _) in &unit.sources {
-            let (arguments, object) =
-                ([&common, &compile, flags, &words(&["-I.", name])].concat(), format!("{name}.o"));
-            bytes = self.tool.make(unit, folder.path(), &arguments, &object)?;
-            objects.push(object);
+            let ptx = make(&[&to_ptx, &own, &words(&[name])], &format!("{name}.ptx"))?;
+            texts.push(String::from_utf8_lossy(&ptx).into_owned());
         }
-        // One source for AMD compiles straight to a code object.
-        if objects.len() > 1 || self.target.platform() == Platform::Nvidia {
-            bytes =
-                self.tool.make(unit, folder.path(), &[common, link, objects].concat(), "image")?;
+        if self.target.overlaps_launches() {
+            texts = overlap::add_waits(&texts);
         }
-        Image::parse(self.target.clone(), bytes)
+        for ((name, _), text) in unit.sources.iter().zip(texts) {
+            let (ptx, cubin) = (format!("{name}.ptx"), format!("{name}.cubin"));
+            std::fs::write(folder.join(&ptx), text)?;
+            let bytes = make(&[&own, &words(&["-cubin", &ptx])], &cubin)?;
+            if !is_linked {
+                return Ok(bytes);
+            }
+            cubins.push(cubin);
+        }
+        // The linker would drop the kernels that no host code refers to.
+        let link = words(&["-dlink", "-cubin", "-Xnvlink", "--ignore-host-info"]);
+        make(&[&common, &link, &cubins], "image")
+    }
+
+    fn for_amd(&self, unit: &Unit, flags: &[String], make: impl Make) -> Result<Vec<u8>> {
+        let common =
+            [amd_flags(&self.target, unit.recipe), words(&["--cuda-device-only"])].concat();
+        let compile = |name: &str, form: &[&str]| {
+            let (start, end) = (words(&["-x", "hip", "-c"]), words(&["-I.", name]));
+            make(&[&common, &start, &words(form), flags, &end], &format!("{name}.o"))
+        };
+        // One source compiles straight to a code object.
+        if let [(name, _)] = &unit.sources[..] {
+            return compile(name, &["--no-gpu-bundle-output"]);
+        }
+        let mut link = words(&["--hip-link", "-fgpu-rdc", "--no-gpu-bundle-output"]);
+        for (name, _) in &unit.sources {
+            compile(name, &["-fgpu-rdc", "-fPIC", "--gpu-bundle-output"])?;
+            link.push(format!("{name}.o"));
+        }
+        make(&[&common, &link], "image")
     }
 }

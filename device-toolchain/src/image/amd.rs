@@ -41,6 +41,7 @@ pub(super) fn kernels(elf: &Elf) -> Result<Vec<Facts>> {
             ..Slot::default()
         };
         Facts {
+            overlaps: false,
             name: String::new(),
             symbol: kernel[".name"].as_str().unwrap_or_default().to_owned(),
             slots: list(&kernel[".args"]).iter().filter(is_explicit).map(slot).collect(),

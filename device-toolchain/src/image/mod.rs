@@ -52,6 +52,9 @@ pub struct Facts {
     pub max_threads: usize,
     /// The threads of a warp.
     pub warp_size: usize,
+    /// Whether it waits for the kernel before it, and touches no memory until then. Such a kernel
+    /// may be launched before that one has ended.
+    pub overlaps: bool,
 }
 
 /// A variable that lives as long as its module.

@@ -1,0 +1,127 @@
+//! Lets a user's kernel start while the one before it is ending, from sm_90 on.
+//!
+//! Such a kernel has to wait for its predecessor by itself. We put that wait at the top of its PTX.
+//! Whether it really comes first is read from the machine code later, and only that decides how the
+//! kernel is launched.
+//!
+//! A load through the read-only cache assumes that nothing writes while the kernel is resident, so
+//! each becomes a plain load. Where that could slow the kernel down, it is left as it is, and so is
+//! a kernel that reads `__constant__` memory, whose cache the wait does not refresh.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+const WAIT: &str = "griddepcontrol.wait;";
+
+/// The body of a kernel or a device function, from the line after its opening brace.
+struct Body {
+    is_kernel: bool,
+    range: Range<usize>,
+}
+
+/// NVIDIA's compilers give the brace that opens a body a line of its own.
+fn bodies(ptx: &str) -> Vec<Body> {
+    let (mut bodies, mut is_kernel, mut depth, mut start, mut end) = (Vec::new(), None, 0, 0, 0);
+    for line in ptx.split_inclusive('\n') {
+        end += line.len();
+        let code = without_comment(line);
+        if depth > 0 {
+            depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
+            let kind = is_kernel.take_if(|_| depth <= 0);
+            bodies.extend(kind.map(|is_kernel| Body { is_kernel, range: start..end }));
+        } else if code.trim() == "{" && is_kernel.is_some() {
+            (depth, start) = (1, end);
+        } else if let Some(word) = code.split_whitespace().find(|w| [".entry", ".func"].contains(w))
+        {
+            is_kernel = Some(word == ".entry");
+        } else if code.trim_start().starts_with(".section") {
+            is_kernel = None;
+        }
+    }
+    bodies
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split("//").next().unwrap_or_default()
+}
+
+/// The words of PTX, which include each instruction's name with all its modifiers.
+fn words(ptx: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |c: char| c.is_whitespace() || ";,{}".contains(c);
+    ptx.lines().flat_map(move |line| without_comment(line).split(is_gap)).filter(|w| !w.is_empty())
+}
+
+fn has_part(word: &str, part: &str) -> bool {
+    word.split('.').skip(1).any(|own| own == part)
+}
+
+fn is_read_only_load(word: &str) -> bool {
+    word.starts_with("ld.") && has_part(word, "nc")
+}
+
+/// Whether an instruction reads through a cache that has no plain counterpart.
+fn reads_stale_cache(word: &str) -> bool {
+    has_part(word, "const")
+        || ["ldu.", "tex.", "tld4.", "suld."].iter().any(|s| word.starts_with(s))
+}
+
+fn may_write_global(word: &str) -> bool {
+    let is_private = [".shared", ".local", ".param"].iter().any(|space| word.contains(space));
+    !is_private && ["st.", "atom.", "red."].iter().any(|start| word.starts_with(start))
+}
+
+/// Whether a read-only load can follow a store. The assembler may move such a load above the store,
+/// which it cannot do with a plain one.
+fn loads_after_storing(words: &[&str]) -> bool {
+    let Some(mut reached) = words.iter().position(|word| may_write_global(word)) else {
+        return false;
+    };
+    let labels: HashMap<_, _> = words
+        .iter()
+        .zip(0..)
+        .filter_map(|(word, at)| Some((word.strip_suffix(':')?, at)))
+        .collect();
+    for (at, pair) in words.windows(2).enumerate().rev() {
+        if at >= reached && pair[0].starts_with("bra") {
+            reached = reached.min(labels.get(pair[1]).copied().unwrap_or(reached));
+        }
+    }
+    words[reached..].iter().any(|word| is_read_only_load(word))
+}
+
+/// Adds the wait to the kernels of a program, of which each source has one text of PTX.
+pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
+    let is_unfit = |word| is_read_only_load(word) || reads_stale_cache(word);
+    let has_unfit_function = texts.iter().any(|ptx| {
+        let mut functions = bodies(ptx).into_iter().filter(|body| !body.is_kernel);
+        functions.any(|body| words(&ptx[body.range]).any(is_unfit))
+    });
+    // A variable may start as a pointer to a constant, which any load can then follow.
+    let has = |text| texts.iter().any(|ptx| ptx.contains(text));
+    let hides_constants = has("generic(") && has(".const ");
+    let fits = |body: &str| {
+        let words: Vec<_> = words(body).collect();
+        let bars = |word: &&str| {
+            word.starts_with("griddepcontrol")
+                || reads_stale_cache(word)
+                || (has_unfit_function && word.starts_with("call"))
+        };
+        !hides_constants && !words.iter().any(bars) && !loads_after_storing(&words)
+    };
+    let change = |ptx: &String| {
+        let (mut changed, mut done) = (String::new(), 0);
+        for Body { is_kernel, range } in bodies(ptx) {
+            let body = &ptx[range.clone()];
+            if is_kernel && fits(body) {
+                changed.extend([&ptx[done..range.start], WAIT]);
+                changed.extend(body.split_inclusive(char::is_whitespace).map(|word| {
+                    let is_load = self::words(word).any(is_read_only_load);
+                    if is_load { word.replace(".nc.", ".") } else { word.to_owned() }
+                }));
+                done = range.end;
+            }
+        }
+        changed + &ptx[done..]
+    };
+    texts.iter().map(change).collect()
+}
