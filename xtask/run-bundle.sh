@@ -13,7 +13,7 @@ export ANYDEVICE_PLATFORM=${ANYDEVICE_PLATFORM:-$vendor}
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD:${CUDA_HOME:-/usr/local/cuda}/lib64
 
 run_test() {
-  local skips=(--skip two_devices --skip clang) status=0
+  local skips=(--skip two_devices --skip clang --skip machine_code) status=0
   if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then
     export HIP_PATH=$PWD/hip
   else
@@ -24,7 +24,7 @@ run_test() {
     "$program" --include-ignored "${skips[@]}" "$@" || status=1
   done
   local link=(-Iinclude -L. -l:libanydevice.so.0)
-  for name in abi waits soak; do
+  for name in abi waits soak schedule; do
     cc -std=c11 $name.c "${link[@]}" -pthread -o $name && ./$name || status=1
   done
   c++ -std=c++17 interface.cpp "${link[@]}" -pthread -o interface && ./interface || status=1

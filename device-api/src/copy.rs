@@ -2,7 +2,7 @@
 
 use crate::contract::{Failure, Placement, Transfer};
 use crate::raw::Operation;
-use crate::tracking::{Access, Core, Use, Work};
+use crate::tracking::{Access, Core, Work};
 use crate::{Buffer, ErrorKind, MemoryKind, Result, Stream, View, ViewMut};
 use bytemuck::Pod;
 use std::collections::VecDeque;
@@ -227,8 +227,7 @@ impl Stream {
     ) -> Result<()> {
         let destination = View::from(destination);
         let transfer = plan(operation, source, destination, rows)?;
-        let uses =
-            [Use::of(source.resource, Access::Read), Use::of(destination.resource, Access::Write)];
+        let uses = [source.used(Access::Read), destination.used(Access::Write)];
         let cores = [source.resource.core, destination.resource.core];
         // Drivers copy from host to host in the calling thread, after a wait for the stream.
         let on_host =

@@ -96,8 +96,9 @@ impl Stream {
         // A task that is never enqueued is dropped on return, when no lock is held any more.
         let mut task = HostTask::new(operation, &self.0.raw, move || contained.call())?;
         let effects = Effects { calls_host: true, ..Effects::default() };
-        self.submit(operation, Work { effects, host_function: Some(&calls), ..work }, |turn| {
-            let expected = if is_recorded { &[] } else { slice::from_ref(&calls) };
+        let host_functions = slice::from_ref(&calls);
+        self.submit(operation, Work { effects, host_functions, ..work }, |turn| {
+            let expected = if is_recorded { &[] } else { host_functions };
             // SAFETY: this is the task's own stream. In a recording, `submit` has found the capture
             // open, and a graph's replays are ordered after each other.
             let enqueue = || unsafe { task.enqueue(operation, turn.stream()) };

@@ -3,7 +3,7 @@
 use crate::contract::StreamHandle;
 use crate::process::{self, Role};
 use crate::raw::progress::{StreamOrigin, Timeline, Turn};
-use crate::raw::{Operation, StreamLease, StreamRef};
+use crate::raw::{Operation, Order, StreamLease, StreamRef};
 use crate::sync::Backoff;
 use crate::tracking::{Branch, Core, Recording, Work, panics};
 use crate::{Device, Result};
@@ -212,7 +212,8 @@ impl Stream {
 
     /// Creates a stream whose work comes after all that has been enqueued on this one.
     ///
-    /// In a recording this starts a branch of the graph, which the recording's end joins.
+    /// In a recording this starts a branch of the graph, which the recording's end joins. In a
+    /// [scheduled](Device::schedule) one it gives the same stream, since the library finds the branches.
     ///
     /// ```
     /// use anydevice::prelude::*;
@@ -234,6 +235,9 @@ impl Stream {
         let operation = self.begin("fork")?;
         let start = self.mark(operation, false)?;
         let fork = match &self.0.recording {
+            Some(recording) if recording.capture.order == Order::Scheduled => {
+                return Ok(self.clone());
+            }
             Some(recording) => {
                 let branch = recording.add_branch(operation, self.0.timeline)?;
                 Self::recorded(self.core(), recording.clone(), branch, true)

@@ -653,6 +653,64 @@ interface anydevice_capture_begin
   end function
 end interface
 
+interface anydevice_schedule_begin
+  function anydevice_schedule_begin_c( &
+      device, stream) &
+      bind(C, name="anydevice_schedule_begin")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_schedule_begin_c
+  end function
+end interface
+
+interface
+  function anydevice_task_begin( &
+      device, name, stream) &
+      bind(C, name="anydevice_task_begin")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: name(*)
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_task_begin
+  end function
+  function anydevice_task_begin_c( &
+      device, name, stream) &
+      bind(C, name="anydevice_task_begin")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: name(*)
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_task_begin_c
+  end function
+end interface
+
+interface anydevice_task_reads
+  function anydevice_task_reads_c( &
+      device, memory, bytes, stream) &
+      bind(C, name="anydevice_task_reads")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: memory
+    integer(c_size_t), value :: bytes
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_task_reads_c
+  end function
+end interface
+
+interface anydevice_task_writes
+  function anydevice_task_writes_c( &
+      device, memory, bytes, stream) &
+      bind(C, name="anydevice_task_writes")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: memory
+    integer(c_size_t), value :: bytes
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_task_writes_c
+  end function
+end interface
+
 interface anydevice_capture_end
   function anydevice_capture_end_c( &
       device, stream, out_graph) &
@@ -673,6 +731,25 @@ interface anydevice_graph_launch
     type(c_ptr), value :: graph
     type(c_ptr), value :: stream
     integer(c_int32_t) :: anydevice_graph_launch_c
+  end function
+end interface
+
+interface
+  function anydevice_graph_write_dot( &
+      graph, path) &
+      bind(C, name="anydevice_graph_write_dot")
+    import
+    type(c_ptr), value :: graph
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_graph_write_dot
+  end function
+  function anydevice_graph_write_dot_c( &
+      graph, path) &
+      bind(C, name="anydevice_graph_write_dot")
+    import
+    type(c_ptr), value :: graph
+    character(kind=c_char), intent(in) :: path(*)
+    integer(c_int32_t) :: anydevice_graph_write_dot_c
   end function
 end interface
 
@@ -1180,5 +1257,30 @@ interface anydevice_stream_call_host
     type(c_funptr), value :: release
     type(c_ptr), value :: data
     integer(c_int32_t) :: anydevice_stream_call_host_c
+  end function
+end interface
+
+interface anydevice_table_create
+  function anydevice_table_create_c( &
+      device, pointers, count, entry_bytes, out_table) &
+      bind(C, name="anydevice_table_create")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: pointers
+    integer(c_size_t), value :: count
+    integer(c_size_t), value :: entry_bytes
+    type(c_ptr), intent(out) :: out_table
+    integer(c_int32_t) :: anydevice_table_create_c
+  end function
+end interface
+
+interface anydevice_table_destroy
+  function anydevice_table_destroy_c( &
+      device, table) &
+      bind(C, name="anydevice_table_destroy")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: table
+    integer(c_int32_t) :: anydevice_table_destroy_c
   end function
 end interface

@@ -3,7 +3,7 @@
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
   public :: anydevice_fill, anydevice_scale, anydevice_axpy, anydevice_reduce, anydevice_dot
-  public :: anydevice_exact_sum
+  public :: anydevice_exact_sum, anydevice_task_reads, anydevice_task_writes
 
   interface anydevice_alloc
     module procedure allocate_array
@@ -43,6 +43,12 @@
   end interface
   interface anydevice_exact_sum
     module procedure exact_sum
+  end interface
+  interface anydevice_task_reads
+    module procedure task_reads
+  end interface
+  interface anydevice_task_writes
+    module procedure task_writes
   end interface
 
   ELEMENT, parameter :: zero = 0
@@ -91,6 +97,18 @@ contains
     ELEMENT, pointer, intent(in) :: to(:), from(:)
     status = anydevice_copy(device, start(to, length(from)), start(from, length(to)), &
                             length(to) * element_bytes, stream)
+  end function
+
+  integer(c_int32_t) function task_reads(device, x, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: x(:)
+    status = anydevice_task_reads(device, start(x, length(x)), length(x) * element_bytes, stream)
+  end function
+
+  integer(c_int32_t) function task_writes(device, x, stream) result(status)
+    type(c_ptr), intent(in) :: device, stream
+    ELEMENT, pointer, intent(in) :: x(:)
+    status = anydevice_task_writes(device, start(x, length(x)), length(x) * element_bytes, stream)
   end function
 
   ! These two take the `len` elements of a host array of any rank, and wait for the stream. The

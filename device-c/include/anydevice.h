@@ -453,13 +453,41 @@ anydevice_status anydevice_event_seconds(const struct anydevice_device *device,
 // Captures, in relaxed mode, what is enqueued on `stream` and on streams that wait for its events.
 anydevice_status anydevice_capture_begin(const struct anydevice_device *device, void *stream);
 
+// Begins a capture whose tasks are ordered by what they read and write, so that independent ones
+// run side by side. anydevice_capture_end ends it.
+anydevice_status anydevice_schedule_begin(const struct anydevice_device *device, void *stream);
+
+// Begins a task, which is all that is enqueued on `stream` until the next one, through any API.
+// It has to join the streams that it forks. If it declares nothing, it keeps its order with all
+// other tasks. Unless a scheduled capture began on `stream`, this and the next two do nothing.
+anydevice_status anydevice_task_begin(const struct anydevice_device *device,
+                                      const char *name,
+                                      void *stream);
+
+// Declares that the current task reads `bytes` at `memory`. A table from anydevice_table_create
+// stands for all its entries, whatever `bytes` is.
+anydevice_status anydevice_task_reads(const struct anydevice_device *device,
+                                      const void *memory,
+                                      size_t bytes,
+                                      void *stream);
+
+// The same for memory that it writes, and may also read.
+anydevice_status anydevice_task_writes(const struct anydevice_device *device,
+                                       const void *memory,
+                                       size_t bytes,
+                                       void *stream);
+
 // Ends the capture that began on `stream`, which has to wait for the other streams first.
 anydevice_status anydevice_capture_end(const struct anydevice_device *device,
                                        void *stream,
                                        struct anydevice_graph **out_graph);
 
-// Enqueues a graph. The caller keeps two launches of one graph from overlapping.
+// Enqueues a graph. The caller keeps two launches of one graph from overlapping. In a capture it
+// becomes a part of the new graph, which must not be launched after this one is destroyed.
 anydevice_status anydevice_graph_launch(const struct anydevice_graph *graph, void *stream);
+
+// Writes the tasks of a scheduled graph, and their order, to a file in the language of Graphviz.
+anydevice_status anydevice_graph_write_dot(const struct anydevice_graph *graph, const char *path);
 
 // Waits for the device, and destroys a graph with all that it owns.
 anydevice_status anydevice_graph_destroy(struct anydevice_graph *graph);
@@ -626,6 +654,18 @@ anydevice_status anydevice_stream_call_host(const struct anydevice_device *devic
                                             anydevice_callback function,
                                             anydevice_callback release,
                                             void *data);
+
+// Copies `count` pointers from the host to a new table on the device, which nothing may write. Each
+// is null or points to at most `entry_bytes`. Any function that takes a table is faster with this
+// one. A table of no pointers is null. Its entries stay the caller's.
+anydevice_status anydevice_table_create(const struct anydevice_device *device,
+                                        void *const *pointers,
+                                        size_t count,
+                                        size_t entry_bytes,
+                                        void ***out_table);
+
+// Waits for the device, and destroys a table from anydevice_table_create. Null is ignored.
+anydevice_status anydevice_table_destroy(const struct anydevice_device *device, void **table);
 
 #ifdef __cplusplus
 }  // extern "C"

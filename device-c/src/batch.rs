@@ -5,9 +5,9 @@ use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::status::*;
 use anydevice::{Buffer, Result};
-use device_algorithms::raw::{self, Change, Side, Type};
+use device_algorithms::raw::{self, Change, Plan, Side, Type};
 use device_api::internals::Span;
-use device_api::raw::Extents;
+use device_api::raw::{Extents, Operation};
 use std::ffi::c_void;
 
 /// The sizes of a table's entries, where they differ.
@@ -29,6 +29,26 @@ fn whole(element: anydevice_type, entry_bytes: usize) -> Result<Type> {
     entry_bytes.is_multiple_of(element.bytes()).then_some(element).ok_or_else(partial)
 }
 
+/// Plans a batch. It is faster if all its tables come from anydevice_table_create.
+fn plan(
+    device: Handle,
+    operation: Operation,
+    change: Change,
+    to: Side,
+    extents: Extents,
+) -> Result<Plan> {
+    let from = match change {
+        Change::Copy(from) | Change::Accumulate(_, from) => Some(from),
+        Change::Fill(..) | Change::Touch => None,
+    };
+    let device = given(device, "the device")?.raw;
+    let is_constant = from.into_iter().chain([to]).all(|side| match side {
+        Side::Table(address) => device.is_constant_table(address),
+        Side::Strided(..) | Side::Packed(_) => true,
+    });
+    raw::batch(operation, change, to, &Extents { is_constant, ..extents })
+}
+
 unsafe fn batch(
     device: Handle,
     name: &'static str,
@@ -40,7 +60,7 @@ unsafe fn batch(
     // SAFETY: the caller guarantees the stream, and the tables and entries that `sides` names.
     unsafe {
         run(device, name, stream, |operation| {
-            sides().and_then(|(change, to)| raw::batch(operation, change, to, &extents))
+            sides().and_then(|(change, to)| plan(device, operation, change, to, extents))
         })
     }
 }
@@ -219,8 +239,8 @@ unsafe fn ragged(
     // memory that `sides` names.
     unsafe {
         run(Some(device), name, stream, |operation| {
-            sides(extents.entry_bytes)
-                .and_then(|[from, to]| raw::batch(operation, Change::Copy(from), to, extents))
+            let [from, to] = sides(extents.entry_bytes)?;
+            plan(Some(device), operation, Change::Copy(from), to, *extents)
         })
     }
 }

@@ -20,3 +20,4 @@ mod kernels;
 mod memory;
 mod status;
 mod streams;
+mod tables;

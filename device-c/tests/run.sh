@@ -29,6 +29,7 @@ read -ra flags <<<"$(pkg-config --cflags --libs anydevice) -Wl,-rpath,$work/pref
 strict=(-g -Wall -Wextra -Werror -pedantic -fsanitize=address -static-libasan)
 cc -std=c11 "${strict[@]}" "$tests/abi.c" "${flags[@]}" -o abi
 cc -std=c11 "${strict[@]}" "$tests/waits.c" "${flags[@]}" -pthread -o waits
+cc -std=c11 "${strict[@]}" "$tests/schedule.c" "${flags[@]}" -o schedule
 # The sanitizer holds on to freed memory, which the soak would take for growth.
 cc -std=c11 -Wall -Wextra -Werror "$tests/soak.c" "${flags[@]}" -o soak
 cc -std=c11 -Wall -Wextra -Werror "$tests/checked.c" "${flags[@]}" -o checked
@@ -59,6 +60,7 @@ run_all() {
   expect "norm: 5.0" "$@" examples/norm
   expect passed "$@" ./abi
   expect passed "$@" ./waits
+  expect passed "$@" ./schedule
   expect passed "$@" ./soak
   expect passed "$@" ANYDEVICE_POOLS=off ./soak
   expect "with graphs" "$@" ./interface

@@ -11,6 +11,35 @@ __global__ void advance(double* cells, double step) {
     cells[blockIdx.x * blockDim.x + threadIdx.x] += step;
 }
 
+// Each chain has the runtime's kernel between two algorithms of ours, all in one arena.
+void scheduleOwnKernels(cudaStream_t stream, double* arena, double* sums) {
+    constexpr size_t chains = 4, len = 1 << 14;
+    const anydevice_device* gpu;
+    anydevice_graph* graph;
+    OK(anydevice_open(0, &gpu));
+    OK(anydevice_schedule_begin(gpu, stream));
+    for (size_t chain = 0; chain < chains; chain++) {
+        double *const own = arena + chain * len, start = double(chain);
+        for (int stage = 0; stage < 20; stage++) {
+            OK(anydevice_task_begin(gpu, "stage", stream));
+            OK(anydevice_task_writes(gpu, own, len * sizeof(double), stream));
+            if (stage == 0)
+                OK(anydevice_fill(gpu, ANYDEVICE_F64, own, len, &start, stream));
+            advance<<<len / 128, 128, 0, stream>>>(own, 1);
+        }
+        OK(anydevice_task_begin(gpu, "sum", stream));
+        OK(anydevice_task_reads(gpu, own, len * sizeof(double), stream));
+        OK(anydevice_task_writes(gpu, sums + chain, sizeof(double), stream));
+        OK(anydevice_reduce(gpu, ANYDEVICE_REDUCE_SUM, ANYDEVICE_F64, own, len, ANYDEVICE_F64,
+                            sums + chain, false, stream));
+    }
+    OK(anydevice_capture_end(gpu, stream, &graph));
+    OK(anydevice_graph_launch(graph, stream));
+    OK(anydevice_graph_destroy(graph));
+    for (size_t chain = 0; chain < chains; chain++)
+        EXPECT(sums[chain] == (chain + 20) * len);
+}
+
 int main() {
     auto& instance = DeviceInstance::getInstance();
     auto* const api = instance.api;
@@ -99,6 +128,7 @@ int main() {
     }
     isOver = true;
     poller.join();
+    scheduleOwnKernels(origin, field, sums);
     EXPECT(messages > 0 && cudaGetLastError() == cudaSuccess);
     for (void* event : events)
         api->destroyEvent(event);

@@ -2,13 +2,13 @@
 program typed
   use anydevice
   implicit none
-  type(c_ptr) :: device, text, code, loaded, stream = c_null_ptr
+  type(c_ptr) :: device, text, code, loaded, step, stream = c_null_ptr
   integer(c_int32_t), pointer :: counts(:), copies(:), none(:)
   real(c_float), pointer :: x(:)
   integer(c_int32_t) :: back(8) = 0
   integer(c_size_t) :: one(3) = 1
   type(c_ptr), target :: address
-  integer :: source
+  integer :: source, i
 
   call anydevice_check(anydevice_open(ANYDEVICE_DEFAULT_DEVICE, device))
   call anydevice_check(anydevice_alloc(device, ANYDEVICE_MEMORY_DEVICE, 4_c_size_t, counts))
@@ -39,6 +39,22 @@ program typed
                                         [c_loc(address)], [c_sizeof(address)], stream))
   call anydevice_check(anydevice_synchronize(device))
   if (x(1) /= 7) error stop 'the kernel of a file did not run'
+
+  call anydevice_check(anydevice_stream_create(device, 0.0_c_double, stream))
+  call anydevice_check(anydevice_schedule_begin(device, stream))
+  do i = 1, 2
+    call anydevice_check(anydevice_task_begin(device, 'fill'//c_null_char, stream))
+    call anydevice_check(anydevice_task_writes(device, x(i:i), stream))
+    call anydevice_check(anydevice_fill(device, x(i:i), real(i), stream))
+  end do
+  call anydevice_check(anydevice_task_begin(device, 'sum'//c_null_char, stream))
+  call anydevice_check(anydevice_task_reads(device, x(1:2), stream))
+  call anydevice_check(anydevice_task_writes(device, x(4:4), stream))
+  call anydevice_check(anydevice_exact_sum(device, x(1:2), x(4:4), stream))
+  call anydevice_check(anydevice_capture_end(device, stream, step))
+  call anydevice_check(anydevice_graph_launch(step, stream))
+  call anydevice_check(anydevice_graph_destroy(step))
+  if (x(4) /= 3) error stop 'the scheduled step is wrong'
 
   if (anydevice_device_text(0, 77, text) /= ANYDEVICE_INVALID_INPUT) error stop 'no error'
   if (index(anydevice_string(anydevice_last_error()), '77 is not') == 0) error stop 'no message'

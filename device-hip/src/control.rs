@@ -135,6 +135,9 @@ impl Runtime for Amd {
             // Ending a capture recurses along the waits between its forks, and overflows the stack
             // if they form a cycle.
             forks_wait_one_way: true,
+            // Before 6.3, the runtime loses edges between a graph's branches. From then on it has four
+            // queues for them, and may lose a node's edge to its fifth successor.
+            graph_branches: if self.hip.driver.version < Some((6, 3)) { 1 } else { 4 },
             // The runtime would offer a block that is still in use to the stream that allocated it,
             // whichever stream freed it. Its next free of that block would then wait for the device.
             pool_orders_frees: false,

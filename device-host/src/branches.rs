@@ -9,7 +9,9 @@ use crate::{copy, cores};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Carries out a command, and may wake this many other cores for it.
 type Run<'a> = &'a (dyn Fn(&Command, usize) + Sync);
@@ -19,6 +21,15 @@ pub(crate) struct Graph {
     commands: Vec<Command>,
     /// For each command, those that come directly after it.
     successors: Vec<Vec<usize>>,
+    pub predecessors: Vec<Vec<usize>>,
+}
+
+static SHUFFLE: AtomicU64 = AtomicU64::new(0);
+
+/// Makes graphs run one command at a time, in an order that only their edges restrain. Tests use
+/// this to expose a missing edge. A seed of 1 prefers the latest command, and 0 ends the shuffling.
+pub fn shuffle_graphs(seed: u64) {
+    SHUFFLE.store(seed, Ordering::Relaxed);
 }
 
 /// The progress of the commands that the cores share.
@@ -49,10 +60,34 @@ impl Graph {
     /// Adds a command that comes after the ones with these numbers, and gives its own number.
     pub fn add(&mut self, command: Command, after: &[usize]) -> usize {
         let number = self.commands.len();
-        after.iter().for_each(|&earlier| self.successors[earlier].push(number));
         self.commands.push(command);
         self.successors.push(Vec::new());
+        self.predecessors.push(Vec::new());
+        after.iter().for_each(|&earlier| self.connect(earlier, number));
         number
+    }
+
+    /// Puts a command after an earlier one.
+    pub fn connect(&mut self, earlier: usize, later: usize) {
+        self.successors[earlier].push(later);
+        self.predecessors[later].push(earlier);
+    }
+
+    fn run_shuffled(&self, seed: u64, run: Run) {
+        let ranked = |number: usize| {
+            let rank = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, number));
+            (if seed == 1 { 0 } else { rank }, number)
+        };
+        let mut blockers: Vec<_> = self.predecessors.iter().map(Vec::len).collect();
+        let mut ready: BinaryHeap<_> =
+            (0..blockers.len()).filter(|&number| blockers[number] == 0).map(ranked).collect();
+        while let Some((_, number)) = ready.pop() {
+            run(&self.commands[number], usize::MAX);
+            for &next in &self.successors[number] {
+                blockers[next] -= 1;
+                ready.extend((blockers[next] == 0).then(|| ranked(next)));
+            }
+        }
     }
 
     /// Runs every command.
@@ -60,6 +95,9 @@ impl Graph {
     /// # Safety
     /// Its kernels are loaded.
     pub unsafe fn run(&self, run: Run) {
+        if let seed @ 1.. = SHUFFLE.load(Ordering::Relaxed) {
+            return self.run_shuffled(seed, run);
+        }
         let mut start = 0;
         while start < self.commands.len() {
             // SAFETY: the caller guarantees that the kernels are loaded.

@@ -3,7 +3,9 @@
 use crate::internals::{Health, Queue};
 use crate::{cores, simt};
 use device_api::Feature;
-use device_api::contract::{Backend, Control, Description, Outcome, Runtime, WordWaits};
+use device_api::contract::{
+    Backend, Control, Description, MOST_BRANCHES, Outcome, Runtime, WordWaits,
+};
 use device_toolchain::{Driver, Target};
 use parking_lot::Mutex;
 use std::sync::{Arc, Weak};
@@ -68,6 +70,7 @@ impl Runtime for Host {
             queue_depth: None,
             events_read_streams: false,
             forks_wait_one_way: false,
+            graph_branches: MOST_BRANCHES,
             pool_orders_frees: false,
         })
     }

@@ -4,7 +4,7 @@ use crate::branches::Graph;
 use crate::control::Cpu;
 use crate::internals::{Command, Queue};
 use device_api::ErrorKind;
-use device_api::contract::{Failure, GraphHandle, Graphs, Outcome, StreamHandle};
+use device_api::contract::{Failure, GraphHandle, Graphs, NodeHandle, Outcome, StreamHandle};
 use parking_lot::Mutex;
 use std::mem;
 use std::sync::Arc;
@@ -20,6 +20,15 @@ pub(crate) struct Capture {
 
 fn refused(text: impl Into<String>) -> Failure {
     Failure::new(ErrorKind::InvalidState, text)
+}
+
+/// A node's handle is the number of its command.
+fn handles(numbers: &[usize]) -> Vec<NodeHandle> {
+    numbers.iter().map(|&number| NodeHandle::new(number as *const ())).collect()
+}
+
+fn number(node: NodeHandle) -> usize {
+    node.get::<()>() as usize
 }
 
 impl Capture {
@@ -52,6 +61,10 @@ impl Queue {
         self.state.lock().capture.clone()
     }
 
+    fn open_capture(&self) -> Outcome<Arc<Capture>> {
+        self.capture().ok_or_else(|| refused("the stream is not being captured"))
+    }
+
     pub fn refuse_if_captured(&self, action: &str) -> Outcome<()> {
         self.capture()
             .map_or(Ok(()), |_| Err(refused(format!("a captured stream cannot {action}"))))
@@ -75,8 +88,7 @@ impl Graphs for Cpu {
 
     unsafe fn end_capture(&self, stream: StreamHandle) -> Outcome<GraphHandle> {
         // SAFETY: the caller keeps the contract's rules.
-        let capture = unsafe { self.queue(stream) }.capture();
-        let capture = capture.ok_or_else(|| refused("the stream is not being captured"))?;
+        let capture = unsafe { self.queue(stream) }.open_capture()?;
         for member in mem::take(&mut *capture.members.lock()) {
             let mut state = member.state.lock();
             (state.capture, state.ends) = (None, Vec::new());
@@ -93,6 +105,44 @@ impl Graphs for Cpu {
     fn swap_capture_mode(&self, mode: u32) -> Outcome<u32> {
         // No call is forbidden during a capture here.
         Ok(mode)
+    }
+
+    unsafe fn capture_ends(&self, stream: StreamHandle) -> Outcome<Vec<NodeHandle>> {
+        // SAFETY: the caller keeps the contract's rules.
+        Ok(handles(&unsafe { self.queue(stream) }.state.lock().ends))
+    }
+
+    unsafe fn detach_capture(&self, stream: StreamHandle) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        unsafe { self.queue(stream) }.state.lock().ends.clear();
+        Ok(())
+    }
+
+    unsafe fn predecessors(
+        &self,
+        stream: StreamHandle,
+        node: NodeHandle,
+    ) -> Outcome<Vec<NodeHandle>> {
+        // SAFETY: the caller keeps the contract's rules.
+        let capture = unsafe { self.queue(stream) }.open_capture()?;
+        Ok(handles(&capture.graph.lock().predecessors[number(node)]))
+    }
+
+    unsafe fn connect(&self, stream: StreamHandle, edges: &[[NodeHandle; 2]]) -> Outcome<()> {
+        // SAFETY: the caller keeps the contract's rules.
+        let capture = unsafe { self.queue(stream) }.open_capture()?;
+        for [from, to] in edges.iter().map(|edge| edge.map(number)) {
+            if from >= to {
+                return Err(refused("a task has to join the streams that it forks"));
+            }
+            capture.graph.lock().connect(from, to);
+        }
+        Ok(())
+    }
+
+    unsafe fn nest_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {
+        // SAFETY: both methods have the same rules, and a captured stream takes any command.
+        unsafe { self.launch_graph(graph, stream) }
     }
 
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()> {

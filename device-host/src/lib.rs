@@ -18,4 +18,5 @@ mod processor;
 pub mod simt;
 mod streams;
 
+pub use branches::shuffle_graphs;
 pub use control::discover;

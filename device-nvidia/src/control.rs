@@ -4,7 +4,7 @@ use crate::bindings::cuda::*;
 use crate::internals::{Cuda, Gpu};
 use device_api::Feature;
 use device_api::contract::{
-    Backend, Control, Description, NoRuntime, Outcome, Runtime, WordWaits, text_of,
+    Backend, Control, Description, MOST_BRANCHES, NoRuntime, Outcome, Runtime, WordWaits, text_of,
 };
 use device_toolchain::discovery::SYSTEM;
 use device_toolchain::{Driver, Target};
@@ -159,11 +159,12 @@ impl Runtime for Nvidia {
             features,
             word_waits: WordWaits::Always,
             load_waits: true,
-            // A launch blocks when 1,020 commands are waiting.
             clock_hertz: 1_000_000_000,
+            // A launch blocks when 1,020 commands are waiting.
             queue_depth: Some(1016),
             events_read_streams: false,
             forks_wait_one_way: false,
+            graph_branches: MOST_BRANCHES,
             pool_orders_frees: true,
         })
     }
@@ -171,7 +172,8 @@ impl Runtime for Nvidia {
     fn open(&self, index: usize) -> Outcome<Box<dyn Backend>> {
         let (cuda, device) = (self.cuda, self.cuda.device(index)?);
         let (description, context) = (self.describe(index)?, cuda.primary_context(device)?);
-        Ok(Box::new(Gpu { cuda, device, context, description, pool: Default::default() }))
+        let (pool, waiting_kernels) = Default::default();
+        Ok(Box::new(Gpu { cuda, device, context, description, pool, waiting_kernels }))
     }
 }
 

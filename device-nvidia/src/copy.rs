@@ -2,13 +2,23 @@
 
 use crate::bindings::cuda::*;
 use crate::internals::Gpu;
-use device_api::contract::{Copies, Outcome, StreamHandle, Transfer};
+use device_api::contract::{Copies, Graphs, Outcome, StreamHandle, Transfer};
+
+/// In a graph, the driver gives a copy of 1 GiB to a copy engine, which is a fifth slower than the
+/// kernel that it uses for this many bytes.
+const FAST_BYTES: usize = 256 << 20;
 
 impl Copies for Gpu {
     unsafe fn copy(&self, stream: StreamHandle, transfer: &Transfer) -> Outcome<()> {
         // SAFETY: the caller keeps the contract's rules.
-        let copy_row = |(from, to): (usize, usize)| unsafe {
-            call!(self, cuMemcpyAsync(to as _, from as _, transfer.width, stream.get()))
+        let is_cut = transfer.width > FAST_BYTES && unsafe { self.capture_id(stream) }?.is_some();
+        let most = if is_cut { FAST_BYTES } else { transfer.width };
+        let copy_row = |(from, to): (usize, usize)| {
+            (0..transfer.width).step_by(most).try_for_each(|done| {
+                let (to, from, bytes) = (to + done, from + done, most.min(transfer.width - done));
+                // SAFETY: these bytes are a part of one row, and the caller guarantees every row.
+                unsafe { call!(self, cuMemcpyAsync(to as _, from as _, bytes, stream.get())) }
+            })
         };
         if !transfer.is_rectangle() {
             return transfer.rows().try_for_each(copy_row);

@@ -2,8 +2,10 @@
 
 use crate::bindings::cuda::*;
 use device_api::ErrorKind;
-use device_api::contract::{Description, Failure, Outcome};
+use device_api::contract::{Description, Failure, FunctionHandle, ModuleHandle, Outcome};
 use device_toolchain::Driver;
+use parking_lot::Mutex;
+use std::collections::HashMap;
 use std::ffi::CStr;
 use std::ptr;
 use std::sync::OnceLock;
@@ -80,6 +82,8 @@ pub(crate) struct Gpu {
     pub description: Description,
     /// A pool of our own, since the default pool's settings are the application's.
     pub pool: OnceLock<CUmemoryPool>,
+    /// The kernels of each module that wait for their predecessor by themselves.
+    pub waiting_kernels: Mutex<HashMap<ModuleHandle, Vec<FunctionHandle>>>,
 }
 
 // SAFETY: the driver's handles may be used from any thread.

@@ -41,15 +41,26 @@ impl Kernels for Gpu {
     }
 
     unsafe fn unload(&self, module: ModuleHandle) -> Outcome<()> {
+        self.waiting_kernels.lock().remove(&module);
         // SAFETY: the caller keeps the contract's rules.
         unsafe { call!(self, cuModuleUnload(module.get())) }
     }
 
-    unsafe fn function(&self, module: ModuleHandle, _: &Image, name: &CStr) -> Outcome<Function> {
+    unsafe fn function(
+        &self,
+        module: ModuleHandle,
+        image: &Image,
+        name: &CStr,
+    ) -> Outcome<Function> {
         let mut function = ptr::null_mut();
         // SAFETY: the caller keeps the contract's rules, and the pointers are to live values.
         unsafe {
             call!(self, cuModuleGetFunction(&mut function, module.get(), name.as_ptr()))?;
+            let mut waiting = image.kernels.iter().filter(|facts| facts.overlaps);
+            if waiting.any(|facts| facts.symbol.as_bytes() == name.to_bytes()) {
+                let handle = FunctionHandle::new(function);
+                self.waiting_kernels.lock().entry(module).or_default().push(handle);
+            }
             let attribute = |attribute| {
                 let mut value = 0;
                 call!(self, cuFuncGetAttribute(&mut value, attribute, function))

@@ -25,6 +25,7 @@ mod ordering;
 mod process;
 mod programs;
 mod reduction;
+mod schedule;
 mod simt;
 mod vendors;
 mod waits;

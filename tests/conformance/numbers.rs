@@ -57,11 +57,14 @@ pub fn lengths() -> impl Strategy<Value = usize> {
     prop_oneof![0..40usize, near_a_power, 0..70_000usize, 260_000..600_000usize]
 }
 
-pub fn runner(cases: u32) -> TestRunner {
-    // A checked kernel is far slower, so it gets only the first cases.
-    let is_checked = std::env::var_os("ANYDEVICE_CHECK").is_some();
+/// A checked kernel is far slower, so it gets only the first of `all` cases.
+pub fn cases(all: u32) -> u32 {
+    if std::env::var_os("ANYDEVICE_CHECK").is_some() { all.div_ceil(4) } else { all }
+}
+
+pub fn runner(all: u32) -> TestRunner {
     TestRunner::new(Config {
-        cases: if is_checked { cases.div_ceil(4) } else { cases },
+        cases: cases(all),
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 64,

@@ -159,6 +159,11 @@ impl Graphs for Observed {
         [unsafe] begin_capture(stream: StreamHandle) -> ();
         [unsafe] capture_id(stream: StreamHandle) -> Option<u64>;
         swap_capture_mode(mode: u32) -> u32;
+        [unsafe] capture_ends(stream: StreamHandle) -> Vec<NodeHandle>;
+        [unsafe] detach_capture(stream: StreamHandle) -> ();
+        [unsafe] predecessors(stream: StreamHandle, node: NodeHandle) -> Vec<NodeHandle>;
+        [unsafe] connect(stream: StreamHandle, edges: &[[NodeHandle; 2]]) -> ();
+        [unsafe] nest_graph(graph: GraphHandle, stream: StreamHandle) -> ();
         [unsafe] launch_graph(graph: GraphHandle, stream: StreamHandle) -> ();
         [unsafe] destroy_graph(graph: GraphHandle) -> ();
     }

@@ -42,10 +42,13 @@ fn all() -> Result<Vec<Binding>> {
                 hipRuntimeGetVersion hipSetDevice hipStreamBeginCapture \
                 hipStreamCreateWithPriority hipStreamDestroy hipStreamEndCapture hipStreamQuery \
                 hipStreamSynchronize hipStreamWaitEvent hipStreamWaitValue32 \
-                hipDeviceSynchronize hipStreamGetCaptureInfo hipThreadExchangeStreamCaptureMode",
+                hipDeviceSynchronize hipStreamGetCaptureInfo hipThreadExchangeStreamCaptureMode \
+                hipStreamGetCaptureInfo_v2 hipStreamUpdateCaptureDependencies hipGraphClone \
+                hipGraphAddChildGraphNode hipGraphAddDependencies hipGraphRemoveDependencies \
+                hipGraphGetNodes hipGraphNodeGetDependencies hipGraphNodeGetType",
             others: "hipEvent(Default|DisableTiming) hipHostMalloc(Portable|Mapped|Coherent) \
                 hipHostRegister(Portable|Mapped) hipMemAttachGlobal hipStreamNonBlocking \
-                hipStreamWaitValueGte",
+                hipStreamWaitValueGte hipStreamUpdateCaptureDependenciesFlags",
         },
         Binding {
             file: "device-hip/src/bindings/roctx.rs",
@@ -136,9 +139,14 @@ fn all() -> Result<Vec<Binding>> {
                 cuModuleGetFunction cuModuleGetGlobal_v2 cuFuncGetAttribute cuFuncSetAttribute \
                 cuFuncGetParamInfo cuOccupancyMaxActiveBlocksPerMultiprocessor cuLaunchKernel \
                 cuLaunchKernelEx \
-                cuCtxSynchronize cuStreamGetCaptureInfo_v3 cuThreadExchangeStreamCaptureMode",
+                cuCtxSynchronize cuStreamGetCaptureInfo_v3 cuThreadExchangeStreamCaptureMode \
+                cuStreamUpdateCaptureDependencies_v2 cuGraphAddChildGraphNode \
+                cuGraphAddDependencies_v2 cuGraphNodeGetDependencies_v2 cuGraphNodeGetType \
+                cuGraphKernelNodeGetParams_v2",
             others: "CU_MEMHOST(ALLOC|REGISTER)_(PORTABLE|DEVICEMAP) CUmemAttach_flags \
-                CUstream_flags CUevent_flags CUstreamWaitValue_flags CUmemAllocationCompType",
+                CUstream_flags CUevent_flags CUstreamWaitValue_flags CUmemAllocationCompType \
+                CUstreamUpdateCaptureDependencies_flags CUgraphDependencyType \
+                CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC",
         },
         Binding {
             file: "device-nvidia/src/bindings/nvtx.rs",

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The test programs that are about a device. The others need this machine's toolchains.
-const TESTS: &[&str] = &["checker", "conformance", "jacobi", "trace", "soak", "nvidia", "wave"];
+const TESTS: &[&str] =
+    &["checker", "conformance", "jacobi", "trace", "soak", "nvidia", "overlap", "wave"];
 
 fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
     Ok(cmd!(shell, "strip {program} -o bundle/{copy}").quiet().run()?)
@@ -19,7 +20,7 @@ fn peers(shell: &Shell) -> Result<PathBuf> {
         crate::target_folder(shell)?.join("libpeers.so"),
     );
     let changed = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok();
-    if changed(&library) < changed(&source) {
+    if changed(&library) < changed(&source).max(changed(&source.with_file_name("src/steps.hip"))) {
         let nvcc = CUDA.path()?.join("bin/nvcc");
         let flags =
             ["-O3", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-lcublas"];
@@ -66,7 +67,8 @@ pub fn pack(shell: &Shell) -> Result<()> {
         &crate::target_folder(shell)?.join("release/libanydevice_c.so"),
         "libanydevice.so.0",
     )?;
-    let sources = ["simulation.cu", "interface.cpp", "abi.c", "waits.c", "soak.c", "expect.h"];
+    let sources =
+        ["simulation.cu", "interface.cpp", "abi.c", "waits.c", "soak.c", "schedule.c", "expect.h"];
     let sources = sources.map(|name| format!("device-c/tests/{name}"));
     cmd!(shell, "cp -r device-c/include {sources...} bundle").run()?;
     // hipcc is a script, and nodes with NVIDIA's GPUs rarely have it.

@@ -103,7 +103,8 @@ fn with_toolchains(shell: &Shell) -> Result<()> {
     let variables = toolchains::environment()?;
     ["toolchains", "discovery", "command"]
         .into_iter()
-        .try_for_each(|name| test(shell, &variables, name, &["--ignored"]))
+        .try_for_each(|name| test(shell, &variables, name, &["--ignored"]))?;
+    test(shell, &variables, "overlap", &["--ignored", "machine_code"])
 }
 
 fn on_amd(shell: &Shell) -> Result<()> {
@@ -138,6 +139,7 @@ fn with_oldest(shell: &Shell) -> Result<()> {
         "kernels::",
         "memory::",
         "ordering::",
+        "schedule::",
     ];
     test(shell, &variables, "conformance", &subset)
 }

@@ -15,6 +15,9 @@ pub fn priority_level(priority: Option<f64>, least: i32, greatest: i32) -> i32 {
     priority.map_or(0, |share| least + (f64::from(greatest - least) * share).round() as i32)
 }
 
+/// The greatest value of [`Description::graph_branches`].
+pub const MOST_BRANCHES: usize = 9;
+
 /// What never changes about a device.
 #[derive(Clone, Debug)]
 pub struct Description {
@@ -52,6 +55,8 @@ pub struct Description {
     pub events_read_streams: bool,
     /// Whether a capture breaks if two of its forks wait for each other, even at different times.
     pub forks_wait_one_way: bool,
+    /// How many branches a scheduled graph may have. With one, it runs in program order.
+    pub graph_branches: usize,
     /// Whether the pool can safely be given a block that earlier work of the stream still uses.
     pub pool_orders_frees: bool,
 }

@@ -32,6 +32,8 @@ handles! {
     EventHandle,
     /// A graph that is ready to launch.
     GraphHandle,
+    /// A command of a capture in progress.
+    NodeHandle,
     /// A loaded image.
     ModuleHandle,
     /// A kernel of a loaded image.

@@ -160,7 +160,21 @@ pub trait Graphs {
     unsafe fn capture_id(&self, stream: StreamHandle) -> Outcome<Option<u64>>;
     /// Sets the vendor's capture mode of this thread, and gives the one that it had.
     fn swap_capture_mode(&self, mode: u32) -> Outcome<u32>;
-    /// Enqueues a graph.
+    /// The nodes that the next work on a captured stream would follow.
+    unsafe fn capture_ends(&self, stream: StreamHandle) -> Outcome<Vec<NodeHandle>>;
+    /// Lets the next work on a captured stream follow no node.
+    unsafe fn detach_capture(&self, stream: StreamHandle) -> Outcome<()>;
+    /// The nodes that a node of the stream's capture directly follows.
+    unsafe fn predecessors(
+        &self,
+        stream: StreamHandle,
+        node: NodeHandle,
+    ) -> Outcome<Vec<NodeHandle>>;
+    /// Adds edges to the stream's capture. The second node of each comes to follow the first.
+    unsafe fn connect(&self, stream: StreamHandle, edges: &[[NodeHandle; 2]]) -> Outcome<()>;
+    /// Adds the work of a graph to a captured stream.
+    unsafe fn nest_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()>;
+    /// Enqueues a graph on a stream that is not being captured.
     unsafe fn launch_graph(&self, graph: GraphHandle, stream: StreamHandle) -> Outcome<()>;
     /// Destroys a graph. This may wait for the whole device.
     unsafe fn destroy_graph(&self, graph: GraphHandle) -> Outcome<()>;

@@ -139,7 +139,7 @@ pub struct Dispatch<'a> {
     pub shared_bytes: u32,
     /// A pointer to each argument.
     pub arguments: &'a [*const c_void],
-    /// The kernel opens with `await_predecessor()`, so it may start before its predecessor ends.
+    /// The kernel waits for its predecessor by itself, so it may start before that has ended.
     pub overlaps: bool,
     /// What the kernel may touch, if its accesses are to be checked.
     pub grants: Option<&'a Grants>,

@@ -98,10 +98,11 @@ impl Stream {
         let operation = self.begin("launch")?;
         arguments.bind(Use::of(&kernel.module, kernel.access), |values, uses| {
             let grants = || [Use::grants(uses), native::lent_grants()].concat();
+            let work = Work { name: Some(&kernel.raw.name), ..Work::command(uses) };
             // SAFETY: the signature was checked when the kernel was looked up. The module and the
             // buffers are the uses of this operation, and the caller guarantees that the kernel
             // touches nothing else.
-            self.submit(operation, Work::command(uses), |turn| unsafe {
+            self.submit(operation, work, |turn| unsafe {
                 operation.launch(
                     turn.stream(),
                     &kernel.raw,

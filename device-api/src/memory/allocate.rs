@@ -6,7 +6,7 @@ use crate::raw::Operation;
 use crate::raw::progress::{Stamp, Turn};
 use crate::raw::reclaim::Retired;
 use crate::tracking::{Access, Backing, Use, Work};
-use crate::{Buffer, Device, Feature, MemoryKind, Result, Stream};
+use crate::{Buffer, Device, Feature, MemoryKind, Result, Stream, View};
 use bytemuck::Pod;
 use std::mem;
 use std::panic::Location;
@@ -185,7 +185,7 @@ impl Device {
 
 impl<T: Pod> Buffer<T> {
     fn as_written(&self) -> Use<'_> {
-        Use::of(&self.resource, Access::Write)
+        View::from(self).used(Access::Write)
     }
 
     /// Zeroes the buffer, in an operation that has declared it as written.

@@ -1,7 +1,7 @@
 //! Hints of where unified memory should be.
 
 use crate::raw::Operation;
-use crate::tracking::{Access, Use, Work};
+use crate::tracking::{Access, Work};
 use crate::{Buffer, MemoryKind, Result, Stream, View};
 use bytemuck::Pod;
 
@@ -49,7 +49,7 @@ impl Stream {
     pub fn prefetch<'a, T: Pod>(&self, memory: impl Into<View<'a, T>>, side: Side) -> Result<()> {
         let (operation, view) = (self.begin("prefetch")?, memory.into());
         let (address, bytes) = unified_range(operation, view)?;
-        self.submit(operation, Work::command(&[Use::of(view.resource, Access::Read)]), |turn| {
+        self.submit(operation, Work::command(&[view.used(Access::Read)]), |turn| {
             if bytes == 0 || self.0.recording.is_some() {
                 return Ok(());
             }

@@ -2,11 +2,17 @@
 //! keep it here.
 
 use super::Operation;
+use super::schedule::{Footprint, Order, Script};
 use crate::Result;
 use crate::contract::{Block, Placement, StreamHandle};
 use crate::sync::Mutex;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
+
+/// Two tasks that use one block cannot run side by side. So a scheduled capture reuses a freed block
+/// only after this many others, or this many bytes, have been freed.
+const RESTING_BLOCKS: usize = 32;
+const RESTING_BYTES: usize = 256 << 20;
 
 /// The contents of a capture or a graph.
 #[derive(Default)]
@@ -15,6 +21,8 @@ pub(crate) struct Captured {
     pub blocks: Vec<Block>,
     /// Host functions.
     pub closures: Vec<Box<dyn Send + Sync>>,
+    /// Whether it calls host functions, of its own or of a graph inside it.
+    pub calls_host: bool,
     /// Whether it waits for a word of a C caller's.
     pub waits_for_host: bool,
 }
@@ -25,14 +33,35 @@ struct Open {
     /// The blocks that have been freed, by stream, size and address. Later work on the same stream
     /// can use them again.
     freed: BTreeMap<(usize, usize, usize), Block>,
+    /// The freed blocks that are not offered yet, oldest first.
+    resting: VecDeque<(StreamHandle, Block)>,
+    /// The scratch that algorithms are using now.
+    scratch: Vec<Block>,
+    script: Script,
 }
 
 /// A capture in progress.
-pub struct Capture(Mutex<Option<Open>>);
+pub struct Capture {
+    open: Mutex<Option<Open>>,
+    /// What its caller has asked for.
+    pub order: Order,
+    is_scheduled: bool,
+}
 
 impl Capture {
-    pub(crate) fn new() -> Self {
-        Self(Mutex::new(Some(Open::default())))
+    pub(crate) fn new(operation: Operation, order: Order) -> Self {
+        let is_scheduled = order == Order::Scheduled && operation.description().graph_branches > 1;
+        Self { open: Mutex::new(Some(Open::default())), order, is_scheduled }
+    }
+
+    /// Whether we choose its edges. Otherwise the driver does, and one stream means program order.
+    pub(super) fn is_scheduled(&self) -> bool {
+        self.is_scheduled
+    }
+
+    /// Calls `body`, unless the capture has ended.
+    pub(super) fn with_script<R>(&self, body: impl FnOnce(&mut Script) -> R) -> Option<R> {
+        self.open.lock().as_mut().map(|open| body(&mut open.script))
     }
 
     /// The error for work that comes after [`end`](Self::end).
@@ -42,22 +71,44 @@ impl Capture {
 
     /// Takes the contents. Only the first call gets any.
     pub(crate) fn end(&self) -> Captured {
-        self.0.lock().take().unwrap_or_default().contents
+        self.open.lock().take().unwrap_or_default().contents
     }
 
     /// Keeps a host function for the graph. If the capture has ended, it is dropped.
     pub(crate) fn keep(&self, operation: Operation, closure: Box<dyn Send + Sync>) -> Result<()> {
-        if let Some(open) = &mut *self.0.lock() {
+        if let Some(open) = &mut *self.open.lock() {
             open.contents.closures.push(closure);
+            open.contents.calls_host = true;
+            open.script.add_hidden(&Footprint::opaque());
             return Ok(());
         }
         Err(Self::ended(operation))
     }
 
     pub(super) fn note_host_wait(&self) {
-        if let Some(open) = &mut *self.0.lock() {
+        if let Some(open) = &mut *self.open.lock() {
             open.contents.waits_for_host = true;
+            open.script.add_hidden(&Footprint::opaque());
         }
+    }
+
+    /// Notes that the capture has a graph in it that calls host functions.
+    pub(super) fn note_host_call(&self) {
+        if let Some(open) = &mut *self.open.lock() {
+            open.contents.calls_host = true;
+        }
+    }
+
+    /// Counts `block` as written by every task until it is freed.
+    pub(super) fn begin_scratch(&self, block: Block) {
+        if let Some(open) = &mut *self.open.lock() {
+            open.scratch.push(block);
+            open.script.add_hidden(&written(&[block]));
+        }
+    }
+
+    pub(super) fn scratch_in_use(&self) -> Footprint {
+        self.open.lock().as_ref().map(|open| written(&open.scratch)).unwrap_or_default()
     }
 
     /// A plain block of at least `bytes`, for work at the end of `stream`.
@@ -68,7 +119,7 @@ impl Capture {
         bytes: usize,
     ) -> Result<Block> {
         let stream = stream.get::<()>() as usize;
-        let reused = self.0.lock().as_mut().and_then(|Open { freed, .. }| {
+        let reused = self.open.lock().as_mut().and_then(|Open { freed, .. }| {
             let (&key, _) = freed.range((stream, bytes, 0)..(stream + 1, 0, 0)).next()?;
             freed.remove(&key)
         });
@@ -76,7 +127,7 @@ impl Capture {
             return Ok(block);
         }
         let block = operation.obtain(Placement::Device, bytes)?;
-        let kept = self.0.lock().as_mut().map(|open| open.contents.blocks.push(block));
+        let kept = self.open.lock().as_mut().map(|open| open.contents.blocks.push(block));
         kept.map(|()| block).ok_or_else(|| {
             operation.device.defer(super::reclaim::Retired::Block(block), Vec::new());
             Self::ended(operation)
@@ -85,10 +136,25 @@ impl Capture {
 
     /// Offers one of this capture's blocks to later work on `stream`.
     pub(super) fn free(&self, stream: StreamHandle, block: Block) {
-        if let Some(open) = &mut *self.0.lock() {
-            open.freed.insert((stream.get::<()>() as usize, block.bytes, block.address), block);
+        let Some(Open { freed, resting, scratch, .. }) = &mut *self.open.lock() else { return };
+        scratch.retain(|&used| used != block);
+        resting.push_back((stream, block));
+        let is_full = |resting: &VecDeque<(_, Block)>| {
+            let bytes: usize = resting.iter().map(|(_, block)| block.bytes).sum();
+            !self.is_scheduled || resting.len() > RESTING_BLOCKS || bytes > RESTING_BYTES
+        };
+        while is_full(resting)
+            && let Some((stream, block)) = resting.pop_front()
+        {
+            freed.insert((stream.get::<()>() as usize, block.bytes, block.address), block);
         }
     }
+}
+
+fn written(blocks: &[Block]) -> Footprint {
+    let mut footprint = Footprint::default();
+    blocks.iter().for_each(|block| footprint.add(block.address, block.bytes, true));
+    footprint
 }
 
 impl fmt::Debug for Capture {

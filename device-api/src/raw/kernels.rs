@@ -51,7 +51,7 @@ pub struct Kernel {
     pub name: String,
     /// What the driver says of it.
     pub function: Function,
-    /// Whether it opens with `await_predecessor()`, as the built-in ones do.
+    /// Whether it waits for its predecessor by itself.
     overlaps: bool,
     is_builtin: bool,
 }
@@ -94,6 +94,14 @@ impl Operation {
     /// # Safety
     /// The program holds device code only.
     pub unsafe fn load(self, program: &Program) -> Result<Module> {
+        // SAFETY: this function has the same requirement.
+        unsafe { self.load_as(program, false) }
+    }
+
+    /// # Safety
+    /// The program holds device code only. If it `is_builtin`, each kernel calls
+    /// `await_predecessor()` before it touches memory that another may write.
+    unsafe fn load_as(self, program: &Program, is_builtin: bool) -> Result<Module> {
         let _untrapped = Untrapped::enter();
         let device = self.description();
         let (driver, cache) = (device.driver.clone(), self.device.options.cache.clone());
@@ -124,13 +132,17 @@ impl Operation {
             }
             other => other?,
         };
+        if is_builtin && image.target.overlaps_launches() {
+            image.kernels.iter_mut().for_each(|facts| facts.overlaps = true);
+        }
         let look_up = |name: &str| {
             let absent = || self.invalid(format!("the image has no kernel {name:?}"));
-            let symbol = self.symbol(&image.kernel(name).ok_or_else(absent)?.symbol)?;
+            let facts = image.kernel(name).ok_or_else(absent)?;
+            let symbol = self.symbol(&facts.symbol)?;
             // SAFETY: the module was loaded from this image, which has the kernel.
             let function =
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
-            Ok(Kernel { name: name.to_owned(), function, overlaps: false, is_builtin: false })
+            Ok(Kernel { name: name.to_owned(), function, overlaps: facts.overlaps, is_builtin })
         };
         let kernels = recipe(program).kernels().map(look_up).collect::<Result<_>>();
         // Unloading here might wait for the device.
@@ -161,11 +173,8 @@ impl Operation {
         if let Some((_, kernels)) = builtins.slots[slot].get() {
             return Ok(kernels);
         }
-        // SAFETY: the caller guarantees that the program holds device code only.
-        let Module { handle, mut kernels, image, .. } = unsafe { self.load(&program()) }?;
-        for kernel in &mut kernels {
-            (kernel.overlaps, kernel.is_builtin) = (image.target.overlaps_launches(), true);
-        }
+        // SAFETY: this function has the same requirements.
+        let Module { handle, kernels, .. } = unsafe { self.load_as(&program(), true) }?;
         Ok(&builtins.slots[slot].get_or_init(|| (handle, kernels)).1)
     }
 

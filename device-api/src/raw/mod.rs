@@ -9,6 +9,7 @@
 //! - `reclaim` holds freed memory and destroyed handles until their last use has finished.
 //! - `capture` holds what captured work uses, and `stream_memory` gives out scratch.
 //! - `foreign` does the same for streams that the caller owns.
+//! - `schedule` orders a capture's work by what it reads and writes.
 //!
 //! All work passes through here, so this is also where it is timed for a `trace`, and where a device
 //! that checks accesses learns the `reach` of each launch.
@@ -41,6 +42,7 @@ mod monitor;
 pub(crate) mod progress;
 mod reach;
 pub(crate) mod reclaim;
+pub(crate) mod schedule;
 mod stream_memory;
 mod trace;
 mod word_waits;
@@ -54,6 +56,7 @@ pub use host_tasks::skip_host_functions;
 pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
 pub use progress::StreamLease;
 pub use reach::Reach;
+pub use schedule::{Footprint, Order};
 pub use stream_memory::StreamRef;
 pub use trace::Category;
 pub(crate) use trace::HostSpan;
@@ -203,6 +206,11 @@ impl Operation {
     /// What never changes about the device.
     pub fn description(self) -> &'static Description {
         &self.device.description
+    }
+
+    /// What errors call it.
+    pub(crate) fn name(self) -> &'static str {
+        self.name
     }
 
     /// The same operation, for calls that go to another device.

@@ -41,6 +41,9 @@ impl Operation {
         enqueue: impl FnOnce(usize) -> Result<R>,
     ) -> Result<R> {
         let block = self.allocate_placed(stream, Placement::Device, bytes)?;
+        if let StreamRef::Captured(capture, _) = stream {
+            capture.begin_scratch(block);
+        }
         let result = enqueue(block.address);
         let freed = self.free_after(stream, block);
         result.and_then(|value| freed.map(|()| value))

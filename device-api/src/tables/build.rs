@@ -194,6 +194,7 @@ impl Device {
             extents,
             bytes,
             resources,
+            is_adopted: true,
             ..Layout::default()
         })))
     }

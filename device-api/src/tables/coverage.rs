@@ -1,5 +1,6 @@
 //! The addresses that a table's entries cover.
 
+use crate::raw::schedule::{MOST_RANGES, cover};
 use std::ops::Range;
 
 /// Ranges of addresses that are in order and do not touch.
@@ -46,6 +47,17 @@ impl Coverage {
             Self::Listed(vec![all])
         } else {
             Self::Strided { start, count, bytes, stride }
+        }
+    }
+
+    /// A few ranges that cover it.
+    pub fn outline(&self) -> Vec<Range<usize>> {
+        match *self {
+            // All its gaps are equally wide, so `cover` would close them all.
+            Self::Strided { start, count, .. } if count > MOST_RANGES => {
+                std::iter::once(start..self.range(count - 1).end).collect()
+            }
+            _ => cover((0..self.len()).map(|index| self.range(index)).collect()),
         }
     }
 

@@ -3,11 +3,12 @@
 use super::coverage::Coverage;
 use crate::Result;
 use crate::internals::Span;
-use crate::raw::Operation;
+use crate::raw::{Footprint, Operation};
 use crate::tracking::{Access, Extent, Resource, Use};
 use parking_lot::Mutex;
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock, Weak};
 
 /// The sizes of a batch's entries, as its kernels take them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,6 +72,9 @@ pub struct Layout {
     pub(super) sizes: Vec<usize>,
     /// The addresses that the entries cover. For an adopted table they are unknown, and this is empty.
     pub(super) covered: Coverage,
+    pub(super) is_adopted: bool,
+    /// A few ranges that cover those addresses, once a recording has needed them.
+    pub(super) outline: OnceLock<Vec<Range<usize>>>,
     /// The sources that have passed `check_source`, by address. The weak reference keeps another
     /// table from getting that address.
     pub(super) sources: Mutex<HashMap<usize, Weak<Layout>>>,
@@ -79,13 +83,22 @@ pub struct Layout {
 impl Layout {
     /// A use that reads the entries.
     pub fn read(&self) -> Use<'_> {
-        let extent = Extent::Table { pointers: self.pointers, extents: &self.extents };
-        Use { resources: &self.resources, access: Access::Read, extent }
+        Use { resources: &self.resources, access: Access::Read, extent: Extent::Table(self) }
     }
 
     /// A use that writes them.
     pub fn written(&self) -> Use<'_> {
         Use { access: Access::Write, ..self.read() }
+    }
+
+    /// Adds the pointers, which are read, and the entries.
+    pub(crate) fn add_to(&self, footprint: &mut Footprint, is_written: bool) {
+        if self.is_adopted {
+            return footprint.merge(&Footprint::opaque());
+        }
+        footprint.add(self.pointers, self.extents.count * size_of::<usize>(), false);
+        let entries = self.outline.get_or_init(|| self.covered.outline());
+        footprint.add_entries(entries, self.bytes, is_written);
     }
 
     /// Fails if an entry shares a byte with `array`.

@@ -8,9 +8,10 @@ use super::{Access, Core, Loan, Resource, Use, Work};
 use crate::Result;
 use crate::contract::{GraphHandle, StreamHandle};
 use crate::raw::host_waits::{Condition, OpenCapture};
-use crate::raw::progress::{Marker, StreamOrigin, Timeline, Turn};
+use crate::raw::progress::{Effects, Marker, StreamOrigin, Timeline, Turn};
 use crate::raw::reclaim::Retired;
-use crate::raw::{Capture, Operation, StreamLease};
+use crate::raw::schedule::Outline;
+use crate::raw::{Capture, Footprint, Operation, Order, StreamLease};
 use crate::sync::Mutex;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -35,6 +36,8 @@ struct Open {
     streams: Vec<StreamLease>,
     /// The index in `streams` of each fork, by its timeline's id.
     forks: HashMap<usize, usize>,
+    /// The calls of `lend` that have not returned.
+    loans: Vec<Loan>,
     _counted: OpenCapture,
 }
 
@@ -97,7 +100,11 @@ impl Open {
 
 impl Recording {
     /// Begins a capture, which [`finish`](Self::finish) has to end.
-    pub fn begin(core: &'static Core, operation: Operation) -> Result<(Arc<Self>, Branch)> {
+    pub fn begin(
+        core: &'static Core,
+        operation: Operation,
+        order: Order,
+    ) -> Result<(Arc<Self>, Branch)> {
         let counted = operation.open_capture()?;
         let lease = operation.lease_stream(StreamOrigin::Capture, None)?;
         let first = Branch::of(&lease);
@@ -107,10 +114,17 @@ impl Recording {
             lease.discard();
             return Err(error);
         }
-        let (tracker, slots, contents, forks) = Default::default();
-        let open =
-            Open { tracker, slots, contents, streams: vec![lease], forks, _counted: counted };
-        let (capture, dropped_forks) = (Arc::new(Capture::new()), Mutex::default());
+        let (tracker, slots, contents, forks, loans) = Default::default();
+        let open = Open {
+            tracker,
+            slots,
+            contents,
+            streams: vec![lease],
+            forks,
+            loans,
+            _counted: counted,
+        };
+        let (capture, dropped_forks) = (Arc::new(Capture::new(operation, order)), Mutex::default());
         Ok((Arc::new(Self { core, capture, open: Mutex::new(Some(open)), dropped_forks }), first))
     }
 
@@ -163,15 +177,47 @@ impl Recording {
             open.tracker.enter(turn.issue(), uses.clone(), true);
             if let Some(loan) = work.loan {
                 open.tracker.begin_loan(loan, uses);
+                open.loans.push(loan);
             }
             for condition in work.effects.conditions {
                 let known = open.contents.conditions.entry(condition.key());
                 known.or_insert_with(|| condition.clone()).merge(condition);
             }
-            let value = enqueue(&mut turn)?;
-            open.contents.host_functions.extend(work.host_function.cloned());
-            Ok(value)
+            let value = enqueue(&mut turn);
+            let host_functions = work.host_functions.iter().filter(|_| value.is_ok());
+            open.contents.host_functions.extend(host_functions.cloned());
+            let Effects { commands, calls_host, conditions, .. } = work.effects;
+            if commands == 0 && !calls_host {
+                return value;
+            }
+            // Even an operation that has failed may have left nodes in the capture.
+            let mut footprint =
+                work.footprint.cloned().unwrap_or_else(|| Use::footprint(work.uses));
+            if calls_host || !conditions.is_empty() {
+                footprint = Footprint::opaque();
+            }
+            let ended = self.end_task(operation, open, &turn, work.name, &footprint);
+            value.and_then(|value| ended.map(|()| value))
         })
+    }
+
+    /// Makes a task of the work that the stream of `turn` has just been given.
+    fn end_task(
+        &self,
+        operation: Operation,
+        open: &Open,
+        turn: &Turn,
+        name: Option<&str>,
+        footprint: &Footprint,
+    ) -> Result<()> {
+        self.capture.declare(footprint);
+        // Work inside `lend` may use the lent memory without declaring it, so it is all one task.
+        if self.capture.order == Order::Scheduled && !open.loans.is_empty() {
+            return Ok(());
+        }
+        self.capture.name_task(name.unwrap_or(operation.name()));
+        // SAFETY: the stream is one of this open recording's, and we have its turn.
+        unsafe { self.capture.end_task(operation, turn.stream()) }
     }
 
     /// Ends `loan`, and stamps the foreign work that was captured during it.
@@ -182,25 +228,33 @@ impl Recording {
         loan: Loan,
         uses: &[Use],
     ) -> Result<()> {
-        self.with_open(operation, |Open { tracker, slots, .. }| {
-            let known = |(slot, access)| Some((*slots.get(&slot)?, access));
-            tracker.end_loan(
-                loan,
-                timeline.take_turn().issue(),
-                Use::slots(uses).filter_map(known),
-            );
-            Ok(())
+        self.with_open(operation, |open| {
+            let mut turn = timeline.take_turn();
+            let known = |(slot, access)| Some((*open.slots.get(&slot)?, access));
+            open.tracker.end_loan(loan, turn.issue(), Use::slots(uses).filter_map(known));
+            open.loans.retain(|&other| other != loan);
+            // Foreign code may have state of its own, such as a BLAS handle's workspace.
+            static FOREIGN_STATE: u8 = 0;
+            let mut footprint = Use::footprint(uses);
+            footprint.add_object(&FOREIGN_STATE, true);
+            self.end_task(operation, open, &turn, None, &footprint)
         })
     }
 
     /// Joins every fork and ends the capture. It returns the graph, with all that it owns.
-    pub fn finish(&self, operation: Operation) -> Result<(GraphHandle, Retired, Contents)> {
+    pub fn finish(
+        &self,
+        operation: Operation,
+    ) -> Result<(GraphHandle, Retired, Contents, Outline)> {
         let open = self.open.lock().take();
         let Open { contents, streams, .. } = &mut open.ok_or_else(|| Capture::ended(operation))?;
         let ends = streams[1..].iter().map(|fork| fork.timeline.take_turn().issue()).collect();
         let joined = wait_for_conflicts(operation, &mut streams[0].timeline.take_turn(), ends);
         // SAFETY: the capture began on this stream, and its lease keeps it valid.
-        let graph = unsafe { operation.finish_capture(streams[0].stream) };
+        let (joined, graph) = unsafe {
+            let outline = joined.and_then(|()| self.capture.arrange(operation, streams[0].stream));
+            (outline, operation.finish_capture(streams[0].stream))
+        };
         let captured = Box::new(self.capture.end());
 
         for lease in streams.drain(..) {
@@ -213,8 +267,8 @@ impl Recording {
         }
         let raw = self.core.raw;
         match (graph, joined) {
-            (Ok(graph), Ok(())) => {
-                Ok((graph, Retired::Graph(graph, captured), std::mem::take(contents)))
+            (Ok(graph), Ok(outline)) => {
+                Ok((graph, Retired::Graph(graph, captured), std::mem::take(contents), outline))
             }
             (Ok(graph), Err(error)) => {
                 raw.defer(Retired::Graph(graph, captured), Vec::new());

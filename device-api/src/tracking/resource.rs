@@ -5,8 +5,9 @@ use super::history::History;
 use crate::contract::Grant;
 use crate::raw::progress::Stamp;
 use crate::raw::reclaim::Retired;
-use crate::raw::{Extents, Operation};
+use crate::raw::{Extents, Footprint, Operation};
 use crate::sync::AtomicU32;
+use crate::tables::Layout;
 use crate::{Error, MemoryKind, Result, process};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -36,8 +37,8 @@ pub(crate) enum Extent<'a> {
     Unknown,
     /// This many from this address on.
     Bytes { address: usize, bytes: usize },
-    /// The pointers at this address, and entries of these sizes.
-    Table { pointers: usize, extents: &'a Extents },
+    /// The pointers and the entries of this table.
+    Table(&'a Layout),
 }
 
 impl<'a> Use<'a> {
@@ -63,13 +64,36 @@ impl<'a> Use<'a> {
                 Extent::Bytes { address, bytes } => {
                     Some(Grant::Array { address, bytes, is_written })
                 }
-                Extent::Table {
+                Extent::Table(&Layout {
                     pointers,
-                    extents: &Extents { count, entry_bytes, totals, .. },
-                } => Some(Grant::Table { pointers, count, entry_bytes, totals, is_written }),
+                    extents: Extents { count, entry_bytes, totals, .. },
+                    ..
+                }) => Some(Grant::Table { pointers, count, entry_bytes, totals, is_written }),
             }
         };
         uses.iter().filter_map(grant).collect()
+    }
+
+    /// What `uses` touch, for a schedule.
+    pub(crate) fn footprint(uses: &[Self]) -> Footprint {
+        let mut footprint = Footprint::default();
+        for used in uses {
+            let is_written = used.access == Access::Write;
+            match used.extent {
+                Extent::Bytes { address, bytes } => footprint.add(address, bytes, is_written),
+                Extent::Table(layout) => layout.add_to(&mut footprint, is_written),
+                Extent::Unknown => {}
+            }
+            // A launch does not say which of its module's variables it uses.
+            for resource in used.resources {
+                if matches!(resource.backing, Backing::Owned(Retired::Module(_))) {
+                    footprint.add_object(&**resource, is_written);
+                } else if matches!(used.extent, Extent::Unknown) {
+                    footprint.merge(&Footprint::opaque());
+                }
+            }
+        }
+        footprint
     }
 
     #[inline]

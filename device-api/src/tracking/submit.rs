@@ -11,8 +11,8 @@
 use super::panics::Calls;
 use super::{Core, Loan, Slots, Use};
 use crate::Result;
-use crate::raw::Operation;
 use crate::raw::progress::{Effects, Marker, Stamp, Timeline, Turn};
+use crate::raw::{Footprint, Operation};
 use std::sync::Arc;
 use std::{ptr, slice};
 
@@ -23,10 +23,14 @@ pub(crate) struct Work<'a> {
     pub effects: Effects<'a>,
     /// The slots of `uses`, if it is a replay.
     pub graph: Option<&'a Slots>,
+    /// What a graph's outline calls it, if that is not the operation's name.
+    pub name: Option<&'a str>,
+    /// What it touches, if `uses` do not tell.
+    pub footprint: Option<&'a Footprint>,
     /// The event that it waits for.
     pub event: Option<&'a Arc<Marker>>,
-    /// The host function that it calls.
-    pub host_function: Option<&'a Arc<Calls>>,
+    /// The host functions that it calls.
+    pub host_functions: &'a [Arc<Calls>],
     /// The loan that it begins.
     pub loan: Option<Loan>,
     /// Whether `uses` may belong to other devices.
@@ -40,8 +44,10 @@ impl<'a> Work<'a> {
             uses,
             effects,
             graph: None,
+            name: None,
+            footprint: None,
             event: None,
-            host_function: None,
+            host_functions: &[],
             loan: None,
             spans_devices: false,
         }
@@ -98,7 +104,7 @@ impl Core {
             mark_for_host(turn, is_host_visible);
             return Ok(Vec::new());
         }
-        tracker.end_repeated_replays();
+        tracker.end_repeated_replays_unless(work.graph.map(|_| timeline));
 
         let mut is_host_visible = false;
         for (resource, _) in Use::each(work.uses) {
@@ -107,13 +113,16 @@ impl Core {
             is_host_visible |= resource.is_host_visible();
         }
         let conflicts = tracker.conflicts(operation, timeline, Use::slots(work.uses))?;
+        if !conflicts.is_empty() {
+            tracker.end_repeated_replays();
+        }
         let stamp = turn.issue();
         tracker.enter(stamp, Use::slots(work.uses), conflicts.is_empty());
         if let Some(loan) = work.loan {
             tracker.begin_loan(loan, Use::slots(work.uses));
         }
         if let Some(slots) = work.graph.filter(|_| conflicts.is_empty()) {
-            tracker.begin_repeated_replays(slots, stamp, is_host_visible);
+            tracker.note_replay(slots, stamp, is_host_visible);
         }
         mark_for_host(turn, is_host_visible);
         Ok(conflicts)

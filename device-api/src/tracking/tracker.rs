@@ -30,8 +30,12 @@ impl Loan {
     }
 }
 
-/// Replays of one graph on one stream, with no other use of the tracker in between.
-struct RepeatedReplays {
+/// The most graphs that can take turns without a visit to each of their resources.
+const REPEATED_GRAPHS: usize = 32;
+
+/// A graph that has been replayed since the tracker was last used for anything else. All such graphs
+/// were replayed on one stream and had no conflicts, so a further replay there has none either.
+struct Replayed {
     slots: Slots,
     is_host_visible: bool,
     /// The first replay, which is in the histories.
@@ -47,7 +51,7 @@ pub(super) struct Tracker {
     vacant_slots: Vec<usize>,
     /// By slot.
     loans: HashMap<usize, Vec<(Loan, Access)>>,
-    replays: Option<RepeatedReplays>,
+    replays: Vec<Replayed>,
 }
 
 impl Tracker {
@@ -144,17 +148,16 @@ impl Tracker {
     }
 
     /// Notes a replay that had no conflicts, so that repeating it needs no work for each resource.
-    pub fn begin_repeated_replays(&mut self, slots: &Slots, stamp: Stamp, is_host_visible: bool) {
+    pub fn note_replay(&mut self, slots: &Slots, stamp: Stamp, is_host_visible: bool) {
         // Under a loan each replay has to be checked, since another thread may make the next one.
-        if !self.loans.is_empty() {
-            return;
+        if self.loans.is_empty() {
+            let slots = slots.clone();
+            self.replays.push(Replayed { slots, is_host_visible, first: stamp, last: stamp });
         }
-        let slots = slots.clone();
-        self.replays = Some(RepeatedReplays { slots, is_host_visible, first: stamp, last: stamp });
     }
 
-    /// If the last use of this tracker was a replay of the same graph on the same stream, this notes
-    /// the stamp that `issue` gives, and returns whether the graph uses host-visible memory.
+    /// If this graph is among the repeated ones of this stream, this notes the stamp that `issue`
+    /// gives, and returns whether the graph uses host-visible memory.
     #[inline]
     pub fn repeat_replay(
         &mut self,
@@ -162,29 +165,39 @@ impl Tracker {
         timeline: &Timeline,
         issue: impl FnOnce() -> Stamp,
     ) -> Option<bool> {
-        let is_same = |replays: &&mut RepeatedReplays| {
-            Arc::ptr_eq(&replays.slots, slots) && replays.last.is_on(timeline)
-        };
-        let replays = self.replays.as_mut().filter(is_same)?;
-        replays.last = issue();
-        Some(replays.is_host_visible)
+        let is_same =
+            |graph: &&mut Replayed| Arc::ptr_eq(&graph.slots, slots) && graph.last.is_on(timeline);
+        let graph = self.replays.iter_mut().find(is_same)?;
+        graph.last = issue();
+        Some(graph.is_host_visible)
     }
 
     /// Brings the histories up to date after repeated replays.
     #[inline]
     pub fn end_repeated_replays(&mut self) {
-        if self.replays.is_some() {
-            self.enter_last_replay();
+        self.end_repeated_replays_unless(None);
+    }
+
+    /// Does the same, unless a further graph can join them, which is about to be replayed on `stream`.
+    /// The stamps that the histories lack are of that stream, so they cannot be its conflicts.
+    #[inline]
+    pub fn end_repeated_replays_unless(&mut self, stream: Option<&Timeline>) {
+        let Some(graph) = self.replays.first() else { return };
+        let has_room = self.replays.len() < REPEATED_GRAPHS;
+        if !stream.is_some_and(|stream| has_room && graph.last.is_on(stream)) {
+            self.enter_last_replays();
         }
     }
 
     #[inline(never)]
-    fn enter_last_replay(&mut self) {
-        if let Some(RepeatedReplays { slots, first, last, .. }) = self.replays.take()
-            && last != first
-        {
-            self.enter(last, slots.iter().copied(), true);
+    fn enter_last_replays(&mut self) {
+        let mut replays = mem::take(&mut self.replays);
+        replays.sort_unstable_by_key(|graph| graph.last.sequence);
+        // A graph that is entered late may overwrite a later stamp, so all after it are entered too.
+        for graph in replays.drain(..).skip_while(|graph| graph.last == graph.first) {
+            self.enter(graph.last, graph.slots.iter().copied(), true);
         }
+        self.replays = replays;
     }
 
     pub fn begin_loan(&mut self, loan: Loan, uses: impl Iterator<Item = (usize, Access)>) {

@@ -1638,10 +1638,33 @@ pub struct ihipGraph {
 pub type hipGraph_t = *mut ihipGraph;
 #[repr(C)]
 #[derive(Debug)]
+pub struct hipGraphNode {
+    _unused: [u8; 0],
+}
+pub type hipGraphNode_t = *mut hipGraphNode;
+#[repr(C)]
+#[derive(Debug)]
 pub struct hipGraphExec {
     _unused: [u8; 0],
 }
 pub type hipGraphExec_t = *mut hipGraphExec;
+pub const hipGraphNodeTypeKernel: hipGraphNodeType = 0;
+pub const hipGraphNodeTypeMemcpy: hipGraphNodeType = 1;
+pub const hipGraphNodeTypeMemset: hipGraphNodeType = 2;
+pub const hipGraphNodeTypeHost: hipGraphNodeType = 3;
+pub const hipGraphNodeTypeGraph: hipGraphNodeType = 4;
+pub const hipGraphNodeTypeEmpty: hipGraphNodeType = 5;
+pub const hipGraphNodeTypeWaitEvent: hipGraphNodeType = 6;
+pub const hipGraphNodeTypeEventRecord: hipGraphNodeType = 7;
+pub const hipGraphNodeTypeExtSemaphoreSignal: hipGraphNodeType = 8;
+pub const hipGraphNodeTypeExtSemaphoreWait: hipGraphNodeType = 9;
+pub const hipGraphNodeTypeMemAlloc: hipGraphNodeType = 10;
+pub const hipGraphNodeTypeMemFree: hipGraphNodeType = 11;
+pub const hipGraphNodeTypeMemcpyFromSymbol: hipGraphNodeType = 12;
+pub const hipGraphNodeTypeMemcpyToSymbol: hipGraphNodeType = 13;
+pub const hipGraphNodeTypeBatchMemOp: hipGraphNodeType = 14;
+pub const hipGraphNodeTypeCount: hipGraphNodeType = 15;
+pub type hipGraphNodeType = ffi::c_uint;
 pub type hipHostFn_t = ::std::option::Option<unsafe extern "C" fn(userData: *mut ffi::c_void)>;
 pub const hipStreamCaptureModeGlobal: hipStreamCaptureMode = 0;
 pub const hipStreamCaptureModeThreadLocal: hipStreamCaptureMode = 1;
@@ -1651,6 +1674,9 @@ pub const hipStreamCaptureStatusNone: hipStreamCaptureStatus = 0;
 pub const hipStreamCaptureStatusActive: hipStreamCaptureStatus = 1;
 pub const hipStreamCaptureStatusInvalidated: hipStreamCaptureStatus = 2;
 pub type hipStreamCaptureStatus = ffi::c_uint;
+pub const hipStreamAddCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 0;
+pub const hipStreamSetCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 1;
+pub type hipStreamUpdateCaptureDependenciesFlags = ffi::c_uint;
 device_toolchain::function_table! {
     pub fn hipRuntimeGetVersion(runtimeVersion: *mut ffi::c_int) -> hipError_t;
     pub fn hipDeviceSynchronize() -> hipError_t;
@@ -1830,8 +1856,46 @@ device_toolchain::function_table! {
         pCaptureStatus: *mut hipStreamCaptureStatus,
         pId: *mut ffi::c_ulonglong,
     ) -> hipError_t;
+    pub fn hipStreamGetCaptureInfo_v2(
+        stream: hipStream_t,
+        captureStatus_out: *mut hipStreamCaptureStatus,
+        id_out: *mut ffi::c_ulonglong,
+        graph_out: *mut hipGraph_t,
+        dependencies_out: *mut *const hipGraphNode_t,
+        numDependencies_out: *mut usize,
+    ) -> hipError_t;
+    pub fn hipStreamUpdateCaptureDependencies(
+        stream: hipStream_t,
+        dependencies: *mut hipGraphNode_t,
+        numDependencies: usize,
+        flags: ffi::c_uint,
+    ) -> hipError_t;
     pub fn hipThreadExchangeStreamCaptureMode(mode: *mut hipStreamCaptureMode) -> hipError_t;
     pub fn hipGraphDestroy(graph: hipGraph_t) -> hipError_t;
+    pub fn hipGraphAddDependencies(
+        graph: hipGraph_t,
+        from: *const hipGraphNode_t,
+        to: *const hipGraphNode_t,
+        numDependencies: usize,
+    ) -> hipError_t;
+    pub fn hipGraphRemoveDependencies(
+        graph: hipGraph_t,
+        from: *const hipGraphNode_t,
+        to: *const hipGraphNode_t,
+        numDependencies: usize,
+    ) -> hipError_t;
+    pub fn hipGraphGetNodes(
+        graph: hipGraph_t,
+        nodes: *mut hipGraphNode_t,
+        numNodes: *mut usize,
+    ) -> hipError_t;
+    pub fn hipGraphNodeGetDependencies(
+        node: hipGraphNode_t,
+        pDependencies: *mut hipGraphNode_t,
+        pNumDependencies: *mut usize,
+    ) -> hipError_t;
+    pub fn hipGraphNodeGetType(node: hipGraphNode_t, pType: *mut hipGraphNodeType) -> hipError_t;
+    pub fn hipGraphClone(pGraphClone: *mut hipGraph_t, originalGraph: hipGraph_t) -> hipError_t;
     pub fn hipGraphInstantiateWithFlags(
         pGraphExec: *mut hipGraphExec_t,
         graph: hipGraph_t,
@@ -1839,4 +1903,11 @@ device_toolchain::function_table! {
     ) -> hipError_t;
     pub fn hipGraphLaunch(graphExec: hipGraphExec_t, stream: hipStream_t) -> hipError_t;
     pub fn hipGraphExecDestroy(graphExec: hipGraphExec_t) -> hipError_t;
+    pub fn hipGraphAddChildGraphNode(
+        pGraphNode: *mut hipGraphNode_t,
+        graph: hipGraph_t,
+        pDependencies: *const hipGraphNode_t,
+        numDependencies: usize,
+        childGraph: hipGraph_t,
+    ) -> hipError_t;
 }

@@ -1,17 +1,20 @@
 //! Captures on a C caller's streams, and the graphs that they give.
 
-use crate::Result;
 use crate::contract::{Block, GraphHandle, StreamHandle};
 use crate::raw::host_waits::Condition;
 use crate::raw::progress::Effects;
 use crate::raw::reclaim::Retired;
-use crate::raw::{Captured, Operation, StreamRef};
+use crate::raw::schedule::Outline;
+use crate::raw::{Capture, Captured, Operation, Order, StreamRef};
+use crate::{Error, Result};
 use std::fmt;
+use std::sync::Arc;
 
 /// A C caller's graph, with all that it owns.
 pub struct ForeignGraph {
     handle: GraphHandle,
     captured: Box<Captured>,
+    outline: Outline,
 }
 
 impl fmt::Debug for ForeignGraph {
@@ -25,12 +28,30 @@ impl Operation {
     ///
     /// # Safety
     /// `stream` is valid.
-    pub unsafe fn begin_capture(self, stream: StreamHandle) -> Result<()> {
+    pub unsafe fn begin_capture(self, stream: StreamHandle, order: Order) -> Result<()> {
         let open = self.relaxed(|| self.open_capture())?;
         // SAFETY: the caller guarantees that the stream is valid.
         self.call(|backend| unsafe { backend.begin_capture(stream) })?;
         let _ended = self.device.foreign.lock().open.insert(stream, open);
+        // SAFETY: as above.
+        if let Some(id) = unsafe { self.capture_id(stream) }?.filter(|_| order == Order::Scheduled)
+        {
+            let capture = Arc::new(Capture::new(self, order));
+            self.device.foreign.lock().captures.insert(id, capture);
+        }
         Ok(())
+    }
+
+    /// The scheduled capture that began on `stream`, if one is open.
+    ///
+    /// # Safety
+    /// `stream` is null or valid.
+    pub unsafe fn scheduled_capture(self, stream: StreamHandle) -> Result<Option<Arc<Capture>>> {
+        // SAFETY: the caller guarantees that the stream is null or valid.
+        let (id, foreign) = (unsafe { self.capture_id(stream) }?, self.device.foreign.lock());
+        let capture = foreign.captures.get(&id.unwrap_or(u64::MAX));
+        let fits = |capture: &&Arc<Capture>| capture.order == Order::Scheduled;
+        Ok(capture.filter(fits).filter(|_| foreign.open.contains_key(&stream)).cloned())
     }
 
     /// Ends the capture that began on `stream`.
@@ -40,10 +61,14 @@ impl Operation {
     pub unsafe fn end_capture(self, stream: StreamHandle) -> Result<ForeignGraph> {
         let device = self.device;
         // SAFETY: the caller guarantees that the stream is valid.
-        let (id, handle, remaining) = unsafe {
+        let (id, outline, handle, remaining) = unsafe {
             let id = self.capture_id(stream).unwrap_or(None);
+            let outline = self.scheduled_capture(stream).and_then(|capture| match capture {
+                Some(capture) => capture.arrange(self, stream),
+                None => Ok(Outline::unknown()),
+            });
             let handle = self.finish_capture(stream);
-            (id, handle, self.capture_id(stream).unwrap_or(None))
+            (id, outline, handle, self.capture_id(stream).unwrap_or(None))
         };
         // A call on the wrong stream fails and leaves the capture open.
         let ended = id.filter(|_| handle.is_ok() || remaining.is_none());
@@ -52,17 +77,27 @@ impl Operation {
         let capture = ended.and_then(|id| foreign.captures.remove(&id));
         drop(foreign);
         let captured = Box::new(capture.map(|capture| capture.end()).unwrap_or_default());
-        match handle {
-            Ok(handle) => Ok(ForeignGraph { handle, captured }),
-            Err(error) => {
-                // The caller may still hold, and later free, what it allocated in the capture.
-                self.disown(&captured.blocks);
-                for block in captured.blocks.into_iter().filter(|b| !device.is_live(b.address)) {
-                    device.defer(Retired::Block(block), Vec::new());
-                }
-                Err(error)
-            }
+        match (handle, outline) {
+            (Ok(handle), Ok(outline)) => Ok(ForeignGraph { handle, captured, outline }),
+            (Ok(handle), Err(error)) => self.discard(Some(handle), *captured, error),
+            (Err(error), _) => self.discard(None, *captured, error),
         }
+    }
+
+    fn discard<T>(
+        self,
+        handle: Option<GraphHandle>,
+        captured: Captured,
+        error: Error,
+    ) -> Result<T> {
+        let device = self.device;
+        handle.inspect(|&handle| device.defer(Retired::Graph(handle, Box::default()), Vec::new()));
+        // The caller may still hold, and later free, what it allocated in the capture.
+        self.disown(&captured.blocks);
+        for block in captured.blocks.into_iter().filter(|b| !device.is_live(b.address)) {
+            device.defer(Retired::Block(block), Vec::new());
+        }
+        Err(error)
     }
 
     fn disown(self, blocks: &[Block]) {
@@ -72,18 +107,18 @@ impl Operation {
 }
 
 impl ForeignGraph {
-    /// Enqueues the graph.
+    /// Enqueues the graph, or adds it to the capture that `stream` is in.
     ///
     /// # Safety
     /// `stream` is null or valid, the memory that the graph's work uses is valid, and no other
-    /// launch of this graph overlaps this one.
+    /// launch of this graph overlaps this one. The graph outlives the launches of any that has it.
     pub unsafe fn launch(&self, operation: Operation, stream: StreamHandle) -> Result<()> {
         // SAFETY: the graph is valid while `self` lives, and the caller guarantees the rest.
         let launch = || unsafe { operation.launch_graph(self.handle, stream) };
-        let (waits, calls_host) =
-            (self.captured.waits_for_host, !self.captured.closures.is_empty());
-        if !waits && !calls_host {
-            // SAFETY: the caller guarantees that the stream is null or valid.
+        let Captured { waits_for_host: waits, calls_host, .. } = *self.captured;
+        // SAFETY: the caller guarantees that the stream is null or valid.
+        if !waits && !calls_host && unsafe { operation.capture_id(stream) }?.is_none() {
+            // SAFETY: as above.
             return unsafe { operation.enqueue_commands(stream, 1, launch) };
         }
         let conditions = [Condition::Unknown];
@@ -93,10 +128,37 @@ impl ForeignGraph {
         unsafe {
             operation.with_stream(stream, |stream| match stream {
                 StreamRef::Live(lease) => operation.enqueue_counted(lease, effects, launch),
-                _ if waits => operation.enqueue_host_wait(stream, launch),
-                _ => launch(),
+                StreamRef::Captured(capture, stream) => self.nest(operation, capture, *stream),
             })
         }
+    }
+
+    /// # Safety
+    /// `stream` is in `capture`, whose graph this one outlives.
+    unsafe fn nest(
+        &self,
+        operation: Operation,
+        capture: &Capture,
+        stream: StreamHandle,
+    ) -> Result<()> {
+        // SAFETY: the graph is valid while `self` lives, and the caller guarantees the stream.
+        operation.call(|backend| unsafe { backend.nest_graph(self.handle, stream) })?;
+        // Two launches of one graph share its scratch, so they keep their order.
+        let mut footprint = self.outline.footprint.clone();
+        footprint.add_object(&*self.captured, true);
+        capture.with_script(|script| script.add_hidden(&footprint));
+        if self.captured.waits_for_host {
+            capture.note_host_wait();
+        }
+        if self.captured.calls_host {
+            capture.note_host_call();
+        }
+        Ok(())
+    }
+
+    /// Its tasks and their edges in Graphviz's language.
+    pub fn to_dot(&self) -> String {
+        self.outline.to_dot()
     }
 
     /// Gives up the graph and all that it owns.

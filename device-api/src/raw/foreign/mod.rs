@@ -6,12 +6,13 @@
 
 mod graphs;
 mod memory;
+mod tables;
 
 pub use graphs::ForeignGraph;
 
 use super::host_waits::{self, Condition, OpenCapture};
 use super::progress::{Effects, StreamLease, StreamOrigin};
-use super::{Capture, Operation, StreamRef};
+use super::{Capture, Operation, Order, StreamRef};
 use crate::contract::{RELAXED_CAPTURE, StreamHandle};
 use crate::{Result, process};
 use std::collections::HashMap;
@@ -33,6 +34,8 @@ pub(super) struct Foreign {
     open: HashMap<StreamHandle, OpenCapture>,
     /// For each block that the caller allocated in a capture, by address, the owning capture.
     owners: HashMap<usize, Arc<Capture>>,
+    /// The tables that we have built for the caller, by the address of their pointers.
+    tables: HashMap<usize, Arc<tables::ForeignTable>>,
 }
 
 fn lease_key(stream: StreamHandle) -> (StreamHandle, usize) {
@@ -76,7 +79,8 @@ impl Operation {
                 // The capture may have begun through the vendor's API, where nobody counted it.
                 let _open = OpenCapture::begin();
                 let mut foreign = self.device.foreign.lock();
-                let capture = foreign.captures.entry(id).or_insert_with(|| Capture::new().into());
+                let new = || Capture::new(self, Order::Streams).into();
+                let capture = foreign.captures.entry(id).or_insert_with(new);
                 let stream = StreamRef::Captured(capture.clone(), stream);
                 drop(foreign);
                 body(&stream)

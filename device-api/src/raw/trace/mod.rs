@@ -22,6 +22,7 @@ use parking_lot::Mutex;
 use ring::{Ring, Stamp};
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Instant;
 
 /// A piece of work takes this many places in a stream's queue, with its two stamps.
@@ -50,6 +51,7 @@ pub(super) struct Tracer {
     addresses: [usize; 2],
     /// The capture that each graph came from. The stamps inside a graph name that capture.
     captures: Mutex<HashMap<GraphHandle, u64>>,
+    spans: AtomicU32,
 }
 
 impl Tracer {
@@ -63,7 +65,8 @@ impl Tracer {
         let mut ring = unsafe { Ring::new(block.host.unwrap_or(block.address)) };
         let (kernel, addresses) =
             (OwnKernel::Stamp.load(operation)?, [count.address, block.address]);
-        let tracer = Self { output, kernel, addresses, captures: Mutex::default() };
+        let (captures, spans) = Default::default();
+        let tracer = Self { output, kernel, addresses, captures, spans };
 
         // The quickest of a few round trips tells which moment a reading of the clock stands for.
         let (stream, mut trips) = (operation.device.utility().stream, Vec::new());
@@ -110,7 +113,9 @@ impl Tracer {
         (label, capture): (u32, Option<u64>),
         enqueue: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let begin = Stamp { label, stream: stream.get::<()>() as u64, capture, ..Stamp::default() };
+        let serial = self.spans.fetch_add(1, Ordering::Relaxed) % (1 << Stamp::SERIAL_BITS);
+        let handle = stream.get::<()>() as u64;
+        let begin = Stamp { label, serial, stream: handle, capture, ..Stamp::default() };
         // SAFETY: the caller guarantees the stream.
         unsafe { self.stamp(operation, stream, begin) }?;
         let outcome = enqueue();

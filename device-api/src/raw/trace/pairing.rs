@@ -24,8 +24,11 @@ impl Clock {
 
 /// A replay that is running.
 struct Replay {
+    /// The capture that made the graph.
+    capture: u64,
     stream: u64,
-    /// The streams of its capture, in the order in which their work has appeared.
+    /// For each of its rows, the stream of the capture whose work is shown there. A scheduled graph
+    /// has only one stream, which gets another row whenever all of its rows are busy.
     branches: Vec<u64>,
 }
 
@@ -33,10 +36,9 @@ pub(super) struct Pairing {
     ring: Ring,
     clock: Clock,
     device: String,
-    /// The starts of the work that is running.
-    started: Vec<Stamp>,
-    /// By the capture that made the graph.
-    replays: HashMap<u64, Replay>,
+    /// The starts of the work that is running, each with its stream and branch.
+    started: Vec<(Stamp, (u64, usize))>,
+    replays: Vec<Replay>,
     /// The number of each stream, by its handle.
     streams: HashMap<u64, usize>,
     /// The row of each stream's branches.
@@ -73,15 +75,19 @@ impl Pairing {
         let Some((category, name)) = labels.get(stamp.label as usize) else { return };
         let replayed = stamp.capture.filter(|_| *category == Category::Graph);
         if !stamp.is_end {
-            let replay = Replay { stream: stamp.stream, branches: Vec::new() };
-            replayed.map(|capture| self.replays.insert(capture, replay));
-            return self.started.push(stamp);
+            let Some(capture) = replayed else {
+                let place = self.place(stamp, labels);
+                return self.started.push((stamp, place));
+            };
+            self.replays.push(Replay { capture, stream: stamp.stream, branches: Vec::new() });
+            return self.started.push((stamp, (stamp.stream, 0)));
         }
-        replayed.map(|capture| self.replays.remove(&capture));
+        self.replays.retain(|replay| Some(replay.capture) != replayed);
         let is_start =
-            |start: &Stamp| Stamp { ticks: stamp.ticks, is_end: true, ..*start } == stamp;
+            |&(start, _): &(Stamp, _)| Stamp { ticks: stamp.ticks, is_end: true, ..start } == stamp;
         let Some(index) = self.started.iter().position(is_start) else { return };
-        let times = [self.started.remove(index), stamp].map(|s| self.clock.moment_of(s.ticks));
+        let (start, place) = self.started.remove(index);
+        let times = [start, stamp].map(|stamp| self.clock.moment_of(stamp.ticks));
         let category = match category {
             Category::Kernel => "kernel",
             Category::Algorithm => "algorithm",
@@ -89,21 +95,30 @@ impl Pairing {
             Category::HostFunction => "host function",
             Category::Graph => "graph",
         };
-        let row = self.row(stamp, file);
+        let row = self.row(place, file);
         file.span(row, category, name, times);
     }
 
     /// Work in a graph goes with the stream that replays it, where each further branch has a row.
-    fn row(&mut self, stamp: Stamp, file: &mut TraceFile) -> u32 {
-        let (stream, branch) = match stamp.capture.and_then(|id| self.replays.get_mut(&id)) {
-            Some(Replay { stream, branches }) => {
-                if !branches.contains(&stamp.stream) {
-                    branches.push(stamp.stream);
-                }
-                (*stream, branches.iter().take_while(|&&other| other != stamp.stream).count())
-            }
-            None => (stamp.stream, 0),
+    fn place(&mut self, stamp: Stamp, labels: &[(Category, String)]) -> (u64, usize) {
+        // A graph inside another has no replay of its own, and goes with the one that began last.
+        let own = self.replays.iter().position(|replay| Some(replay.capture) == stamp.capture);
+        let index = own.or(stamp.capture.and(self.replays.len().checked_sub(1)));
+        let Some(Replay { stream, branches, .. }) = index.map(|index| &mut self.replays[index])
+        else {
+            return (stamp.stream, 0);
         };
+        let is_busy = |branch| {
+            let mut there = self.started.iter().filter(|(_, place)| *place == (*stream, branch));
+            there.any(|(start, _)| labels[start.label as usize].0 != Category::Graph)
+        };
+        let free = (0..branches.len()).find(|&b| branches[b] == stamp.stream && !is_busy(b));
+        let branch = free.unwrap_or(branches.len());
+        branches.extend(free.is_none().then_some(stamp.stream));
+        (*stream, branch)
+    }
+
+    fn row(&mut self, (stream, branch): (u64, usize), file: &mut TraceFile) -> u32 {
         *self.rows.entry((stream, branch)).or_insert_with(|| {
             let next = self.streams.len() + 1;
             let name =

@@ -11,6 +11,8 @@ pub(super) struct Stamp {
     /// The low 56 bits of the device's clock.
     pub ticks: u64,
     pub label: u32,
+    /// Tells apart spans of one label that run side by side. It has [`Self::SERIAL_BITS`].
+    pub serial: u32,
     pub is_end: bool,
     /// The handle of the stream that the work was enqueued on.
     pub stream: u64,
@@ -19,15 +21,18 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
+    pub const SERIAL_BITS: u32 = 22;
+
     /// The last three words of its record.
     pub fn arguments(self) -> [u64; 3] {
         let capture = self.capture.map_or(0, |id| id.wrapping_add(1));
-        [u64::from(self.label) << 1 | u64::from(self.is_end), self.stream, capture]
+        let span = u64::from(self.serial) << 32 | u64::from(self.label);
+        [span << 1 | u64::from(self.is_end), self.stream, capture]
     }
 
     fn of([ticks, what, stream, capture]: [u64; 4]) -> Self {
-        let (label, is_end) = ((what >> 1) as u32, what & 1 != 0);
-        Self { ticks, label, is_end, stream, capture: capture.checked_sub(1) }
+        let (serial, label, is_end) = ((what >> 33) as u32, (what >> 1) as u32, what & 1 != 0);
+        Self { ticks, label, serial, is_end, stream, capture: capture.checked_sub(1) }
     }
 }
 

@@ -105,6 +105,7 @@ impl Simulator {
             queue_depth: has_quirks.then_some(1),
             events_read_streams: has_quirks,
             forks_wait_one_way: false,
+            graph_branches: 1,
             pool_orders_frees: false,
         };
         Self(Arc::default(), description)
@@ -331,6 +332,11 @@ impl Graphs for Simulator {
         [unsafe] end_capture(StreamHandle) -> GraphHandle;
         [unsafe] capture_id(StreamHandle) -> Option<u64>;
         swap_capture_mode(u32) -> u32;
+        [unsafe] capture_ends(StreamHandle) -> Vec<NodeHandle>;
+        [unsafe] detach_capture(StreamHandle) -> ();
+        [unsafe] predecessors(StreamHandle, NodeHandle) -> Vec<NodeHandle>;
+        [unsafe] connect(StreamHandle, &[[NodeHandle; 2]]) -> ();
+        [unsafe] nest_graph(GraphHandle, StreamHandle) -> ();
         [unsafe] launch_graph(GraphHandle, StreamHandle) -> ();
         [unsafe] destroy_graph(GraphHandle) -> ();
     }
