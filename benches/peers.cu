@@ -1,6 +1,9 @@
 // The vendor's algorithms that ours are timed against. `cargo xtask bundle` builds this with nvcc.
+#include "src/steps.hip"
 #include <cub/cub.cuh>
 #include <cublas_v2.h>
+#include <map>
+#include <vector>
 
 namespace {
 
@@ -19,7 +22,69 @@ int reduce(int kind, const T* x, T* result, size_t len, cudaStream_t stream) {
 
 } // namespace
 
+// src/peers.rs describes the fields.
+struct Update {
+    size_t chain, stage, own, left, right, len, edge;
+};
+
 extern "C" {
+
+// Captures a step on `branches` streams, with neighbouring chains on one stream. An update waits
+// for an event only if the neighbour that it reads is on another stream.
+int peer_step_create(cudaStream_t origin, double* even, double* odd, const Update* updates,
+                     size_t count, size_t branches, cudaGraphExec_t* ready) {
+    const size_t chains = updates[count - 1].chain + 1;
+    const auto branch = [&](size_t chain) { return chain * branches / chains; };
+    std::vector<cudaStream_t> streams(branches, origin);
+    std::vector<cudaEvent_t> events;
+    const auto mark = [&](cudaStream_t stream) {
+        cudaEventCreateWithFlags(&events.emplace_back(), cudaEventDisableTiming);
+        cudaEventRecord(events.back(), stream);
+        return events.back();
+    };
+    cudaStreamBeginCapture(origin, cudaStreamCaptureModeRelaxed);
+    for (size_t i = 1; i < branches; i++) {
+        cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking);
+        cudaStreamWaitEvent(streams[i], mark(origin));
+    }
+    std::map<std::pair<size_t, size_t>, cudaEvent_t> done;
+    for (const Update* u = updates; u != updates + count; u++) {
+        const cudaStream_t stream = streams[branch(u->chain)];
+        for (const size_t other : {(u->chain + chains - 1) % chains, (u->chain + 1) % chains})
+            if (u->edge > 0 && u->stage > 0 && branch(other) != branch(u->chain))
+                cudaStreamWaitEvent(stream, done[{other, u->stage - 1}]);
+        double *const x = u->stage % 2 ? odd : even, *const y = u->stage % 2 ? even : odd;
+        update<<<(u->len + 255) / 256, 256, 0, stream>>>(x + u->own, y + u->own, x + u->left,
+                                                         x + u->right, u->len, u->edge);
+        done[{u->chain, u->stage}] = mark(stream);
+    }
+    for (size_t i = 1; i < branches; i++)
+        cudaStreamWaitEvent(origin, mark(streams[i]));
+    cudaGraph_t graph;
+    if (cudaStreamEndCapture(origin, &graph) || cudaGraphInstantiate(ready, graph))
+        return 1;
+    for (size_t i = 1; i < branches; i++)
+        cudaStreamDestroy(streams[i]);
+    for (const cudaEvent_t event : events)
+        cudaEventDestroy(event);
+    return cudaGraphDestroy(graph) || cudaGetLastError();
+}
+
+int peer_step_launch(cudaStream_t stream, cudaGraphExec_t step) {
+    return cudaGraphLaunch(step, stream);
+}
+
+int peer_step_destroy(cudaGraphExec_t step) { return cudaGraphExecDestroy(step); }
+
+int peer_nothing(cudaStream_t stream) {
+    nothing<<<1, 1, 0, stream>>>();
+    return cudaGetLastError();
+}
+
+int peer_axpy(cudaStream_t stream, const float* x, float* y, size_t len) {
+    const float one = 1;
+    return cublasSetStream(blas, stream) || cublasSaxpy(blas, int(len), &one, x, 1, y, 1);
+}
 
 int peer_start() { return cudaMalloc(&work, work_bytes) || cublasCreate(&blas); }
 

@@ -45,9 +45,10 @@ pub fn run(stream: &Stream) -> Result<()> {
         stream.launch(&kernel, Launch::new([1], [1]), (&a, &b, &c, sum))
     };
 
-    // With a second stream, cudarc tracks its buffers too.
     let context = CudaContext::new(device.info().index())?;
-    let (theirs, _second) = (context.new_stream()?, context.new_stream()?);
+    // SAFETY: cudarc's buffers are used on one stream only. This is its fastest setting.
+    unsafe { context.disable_event_tracking() };
+    let theirs = context.new_stream()?;
     let ptx = cudarc::nvrtc::compile_ptx(SOURCE)?;
     let text = CString::new(ptx.to_src())?;
     let function = context.load_module(ptx)?.load_function("add")?;
@@ -115,7 +116,6 @@ pub fn run(stream: &Stream) -> Result<()> {
             })
         };
         let many = [record_many()?, record_many()?];
-        // One graph again and again takes a shorter path than two that take turns.
         let replay = |graphs: usize| {
             race([
                 &mut |call| Ok(stream.replay(&few[call % graphs])?),
@@ -131,11 +131,11 @@ pub fn run(stream: &Stream) -> Result<()> {
 
         for (title, bar, ours, peer) in [
             ("launch / bare driver", Some(0.95), launches[0], launches[1]),
-            ("launch / cudarc with two streams", Some(1.0), launches[0], launches[2]),
+            ("launch / cudarc without event tracking", None, launches[0], launches[2]),
             ("replay / bare driver", Some(0.95), replays[0], replays[2]),
             ("replay with 1,000 buffers / bare driver", None, replays[1], replays[2]),
             ("replay of two graphs in turn / bare driver", None, turns[0], turns[2]),
-            ("the same with 1,000 buffers / bare driver", None, turns[1], turns[2]),
+            ("the same with 1,000 buffers / bare driver", Some(0.7), turns[1], turns[2]),
         ] {
             let mut comparison = Comparison::new(title, bar.map(|bar| (bar, bar)));
             comparison.add("host time".into(), ours, peer, 0);

@@ -10,6 +10,7 @@ mod jacobi;
 mod peers;
 mod scaling;
 mod startup;
+mod steps;
 mod timing;
 mod trace;
 mod wave;
@@ -19,6 +20,8 @@ use clap::{Parser, ValueEnum};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Group {
+    /// Scheduled steps, against CUDA graphs from one stream and forked by hand
+    Steps,
     /// Reductions, scale and fill, against CUB, cuBLAS and cudaMemset
     Arrays,
     /// Operations over pointer tables, against cudaMemcpy, cudaMemset and CUB
@@ -43,9 +46,12 @@ enum Group {
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. The first six need an NVIDIA GPU
-    #[arg(default_values = ["arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
+    /// What to time. The first seven need an NVIDIA GPU
+    #[arg(default_values = ["steps", "arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
+    /// Time only the cases of `scaling` whose names hold this
+    #[arg(long, default_value = "")]
+    only: String,
 }
 
 fn main() -> Result<()> {
@@ -62,11 +68,12 @@ fn main() -> Result<()> {
     let stream = anydevice::open()?.stream()?;
     println!("{}", stream.device().info());
     options.groups.iter().try_for_each(|group| match group {
+        Group::Steps => steps::run(&stream),
         Group::Arrays => arrays::run(&stream),
         Group::Batches => batches::run(&stream),
         Group::Startup => startup::run(),
         Group::Host => host::run(),
-        Group::Scaling => scaling::run(),
+        Group::Scaling => scaling::run(&options.only),
         Group::Checker => checker::run(),
         Group::Trace => trace::run(),
         Group::Jacobi => jacobi::run(&stream),

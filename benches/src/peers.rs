@@ -1,18 +1,39 @@
 //! The functions of `peers.cu`, on our streams and buffers.
 
-use anydevice::{Buffer, Platform, Pod, Stream, View, ViewMut};
+use crate::timing::time_call;
+use anydevice::{Buffer, Kernel, Launch, Module, Platform, Pod, Program, Stream, View, ViewMut};
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 
-/// The library stays loaded, since the CUDA runtime does not survive being unloaded.
-pub struct Peers(ManuallyDrop<Library>);
+pub struct Peers {
+    /// It stays loaded, since the CUDA runtime does not survive being unloaded.
+    library: ManuallyDrop<Library>,
+    /// `steps.hip`, which the library has too, loaded as a user's program is.
+    pub module: Module,
+    nothing: Kernel<()>,
+}
+
+/// One launch of the kernel `update`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Update {
+    pub chain: usize,
+    pub stage: usize,
+    /// Where its chain and the two neighbours begin in an arena.
+    pub own: usize,
+    pub left: usize,
+    pub right: usize,
+    pub len: usize,
+    /// The elements that it reads of each neighbour.
+    pub edge: usize,
+}
 
 /// Calls a function of the library, whose parameters have the types that are given.
 macro_rules! call {
     ($peers:expr, $name:literal $(, $argument:expr => $type:ty)*) => {{
-        let function = $peers.0.get::<unsafe extern "C" fn($($type),*) -> i32>($name);
+        let function = $peers.library.get::<unsafe extern "C" fn($($type),*) -> i32>($name);
         assert_eq!(function.expect($name)($($argument),*), 0, "{} failed", $name);
     }};
 }
@@ -26,13 +47,63 @@ impl Peers {
             "the peers need an NVIDIA GPU"
         );
         let path = std::env::current_exe()?.with_file_name("libpeers.so");
-        // SAFETY: the library is peers.cu.
+        let program = Program::new("steps.hip", include_str!("steps.hip"));
+        // SAFETY: the library is peers.cu, and the program holds device code only.
         unsafe {
-            let peers = Self(ManuallyDrop::new(
-                Library::new(&path).context("`cargo xtask bundle` builds the peers")?,
-            ));
+            let library = Library::new(&path).context("`cargo xtask bundle` builds the peers")?;
+            let module = stream.device().load(&program.kernel("update").kernel("nothing"))?;
+            let (library, nothing) = (ManuallyDrop::new(library), module.kernel("nothing")?);
+            let peers = Self { library, module, nothing };
             call!(peers, "peer_start");
             Ok(peers)
+        }
+    }
+
+    /// Launches an empty kernel, through us or through the CUDA runtime.
+    pub fn empty_kernel(&self, stream: &Stream, is_ours: bool) -> anydevice::Result<()> {
+        // SAFETY: the kernel touches nothing.
+        unsafe {
+            match is_ours {
+                true => stream.launch(&self.nothing, Launch::new([1], [1]), ()),
+                false => {
+                    stream.lend((), |stream, ()| call!(self, "peer_nothing", stream => Native))
+                }
+            }
+        }
+    }
+
+    /// The microseconds of `updates` as a CUDA graph of `branches`. They have to lie in the arenas.
+    pub fn time_step(
+        &self,
+        stream: &Stream,
+        [even, odd]: &mut [Buffer<f64>; 2],
+        updates: &[Update],
+        branches: usize,
+    ) -> anydevice::Result<f64> {
+        let ends = updates.iter().flat_map(|u| [u.own + u.len, u.left.max(u.right) + u.edge]);
+        assert!(ends.max() <= Some(even.len().min(odd.len())));
+        let (mut step, count) = (std::ptr::null_mut(), updates.len());
+        // SAFETY: the graph stays within both arenas, and has finished when the timing returns.
+        unsafe {
+            stream.lend((even, odd), |native, (even, odd)| {
+                call!(self, "peer_step_create", native => Native, even => *mut f64, odd => *mut f64, updates.as_ptr() => *const Update, count => usize, branches => usize, &mut step => *mut Native);
+                let micros = time_call(stream, || {
+                    call!(self, "peer_step_launch", native => Native, step => Native);
+                    Ok(())
+                });
+                call!(self, "peer_step_destroy", step => Native);
+                micros
+            })?
+        }
+    }
+
+    pub fn axpy(&self, stream: &Stream, x: View<f32>, y: ViewMut<f32>) -> anydevice::Result<()> {
+        let len = x.len().min(y.len());
+        // SAFETY: it stays within both, on the stream.
+        unsafe {
+            stream.lend((x, y), |stream, (x, y)| {
+                call!(self, "peer_axpy", stream => Native, x => *const f32, y => *mut f32, len => usize);
+            })
         }
     }
 

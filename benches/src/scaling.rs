@@ -92,6 +92,19 @@ const CASES: &[(&str, usize, Body)] = &[
         let mut x = stream.alloc::<u32>(1)?;
         stream.replay(&stream.device().record(|s| (0..count).try_for_each(|_| s.fill(&mut x, 1)))?)
     }),
+    ("recorded and scheduled launches", 1000, |stream, count| {
+        // Each patch is written, then all are read again and again, and then each is written again.
+        let (mut x, mut y) = (stream.alloc::<u32>(count / 3 + 1)?, stream.alloc(count / 3 + 1)?);
+        let launch = |stream: &Stream, index: usize, x: &mut Buffer<u32>, y: &mut Buffer<u32>| {
+            let patch = index % x.len();
+            match index / x.len() {
+                1 => stream.sum(&*x, y.slice_mut(patch..=patch)?),
+                _ => stream.fill(x.slice_mut(patch..=patch)?, 1),
+            }
+        };
+        let all = |stream: &Stream| (0..count).try_for_each(|i| launch(stream, i, &mut x, &mut y));
+        stream.device().schedule(all).map(drop)
+    }),
     ("recorded forks and joins", 2000, |stream, count| {
         let mut x = stream.alloc::<u32>(1)?;
         let mut branch = |stream: &Stream| {
@@ -144,9 +157,9 @@ fn measure(index: usize, count: usize) -> Result<[f64; 2]> {
     Ok(figures.map(median))
 }
 
-pub fn run() -> Result<()> {
+pub fn run(only: &str) -> Result<()> {
     println!("\nten times as many, at most {AIM} times the cost");
-    for (index, &(name, count, _)) in CASES.iter().enumerate() {
+    for (index, &(name, count, _)) in CASES.iter().enumerate().filter(|(_, c)| c.0.contains(only)) {
         let ([few_seconds, few_kib], [seconds, kib]) =
             (measure(index, count)?, measure(index, 10 * count)?);
         let (time, memory) =

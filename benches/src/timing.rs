@@ -13,12 +13,17 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The microseconds of one replay: the median of 7, after one to warm up.
+/// The microseconds of one replay.
 pub fn time_replay(stream: &Stream, graph: &Graph) -> Result<f64> {
-    stream.replay(graph)?;
+    time_call(stream, || stream.replay(graph))
+}
+
+/// The microseconds of what `enqueue` puts on `stream`: the median of 7, after one to warm up.
+pub fn time_call(stream: &Stream, enqueue: impl Fn() -> Result<()>) -> Result<f64> {
+    enqueue()?;
     let once = |_| {
         let start = stream.timed_event()?;
-        stream.replay(graph)?;
+        enqueue()?;
         Ok(stream.timed_event()?.since(&start)?.as_secs_f64() * 1e6)
     };
     (0..7).map(once).collect::<Result<_>>().map(median)
@@ -48,6 +53,20 @@ impl Repeat {
             .device()
             .record(|stream| (0..calls).try_for_each(|i| call(stream, i % self.sets)))?;
         Ok(time_replay(stream, &graph)? / calls as f64)
+    }
+
+    /// The microseconds of one `call`: back to back, and with an empty kernel before each. That
+    /// kernel goes through us if the call `is_ours`, and else through the CUDA runtime.
+    pub fn time_both(
+        self,
+        (stream, peers): (&Stream, &Peers),
+        is_ours: bool,
+        mut call: impl FnMut(&Stream, usize) -> Result<()>,
+    ) -> Result<[f64; 2]> {
+        let back_to_back = self.time(stream, &mut call)?;
+        let after =
+            |stream: &Stream, set| peers.empty_kernel(stream, is_ours).and(call(stream, set));
+        Ok([back_to_back, self.time(stream, after)?])
     }
 
     /// `case`, with a star if all of its buffers fit the L2.
@@ -92,12 +111,12 @@ impl Comparison {
 
     pub fn print(&self) {
         println!(
-            "\n{}\n{:>20} {:>9} {:>9} {:>7} {:>6}",
+            "\n{}\n{:>24} {:>9} {:>9} {:>7} {:>6}",
             self.title, "case", "ours us", "peer us", "ratio", "GB/s"
         );
         for (case, ours, peer, bytes) in &self.rows {
             println!(
-                "{case:>20} {ours:9.2} {peer:9.2} {:7.3} {:6.0}",
+                "{case:>24} {ours:9.2} {peer:9.2} {:7.3} {:6.0}",
                 peer / ours,
                 *bytes as f64 / ours / 1e3
             );
@@ -112,6 +131,27 @@ impl Comparison {
         println!("= {}: geometric mean {mean:.3}, worst {worst:.3}{verdict}", self.title);
     }
 }
+
+/// A [`Comparison`] of calls back to back, and one with a kernel before each call.
+pub struct BothWays([Comparison; 2]);
+
+impl BothWays {
+    pub fn new(title: &str, bars: [Option<(f64, f64)>; 2]) -> Self {
+        let after = Comparison::new(format!("{title}, after a kernel"), bars[1]);
+        Self([Comparison::new(title, bars[0]), after])
+    }
+
+    pub fn add(&mut self, case: &str, ours: [f64; 2], peer: [f64; 2], bytes: usize) {
+        (0..2).for_each(|way| self.0[way].add(case.into(), ours[way], peer[way], bytes));
+    }
+
+    pub fn print(&self) {
+        self.0.iter().for_each(Comparison::print);
+    }
+}
+
+/// The aim for a sum, scale, fill or batch copy with a kernel before each call.
+pub const AFTER_A_KERNEL: Option<(f64, f64)> = Some((1.15, 0.92));
 
 /// The microseconds of a contiguous copy that reads and writes `bytes` in all.
 pub fn copy_time(stream: &Stream, peers: &Peers, bytes: usize) -> Result<f64> {
