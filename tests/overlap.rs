@@ -53,6 +53,8 @@ fn no_access_comes_before_the_wait_in_the_machine_code() -> Test {
     for source in [include_str!("conformance/simt.hip"), include_str!("checker/planted.hip")] {
         check_machine_code(&request.image(&Program::new("more.hip", source))?)?;
     }
+    let own = "__global__ void own() { asm volatile(\"griddepcontrol.wait;\"); }";
+    assert!(!request.image(&program("own.hip", own))?.kernels[0].overlaps);
     let linked =
         request.image(&kernels().source("part.hip", "__device__ int one() { return 1; }"))?;
     assert!(linked.kernel("early_last").unwrap().overlaps);

@@ -89,8 +89,8 @@ __device__ __forceinline__ void store_whole(char* address, const Piece<Unit>& pi
 
 // Changes a piece at any address.
 //
-// If an entry has whole words, all its pieces move up to the next aligned address, so that they can
-// be stored at once. The words that move past the entry's end stand for those at its start.
+// If an entry has whole words, its pieces are rotated by `shift` bytes. Each then starts at an
+// aligned address and is stored at once, except the last, which wraps around to the entry's start.
 template <class Index, class Change>
 __device__ __forceinline__ void update_odd(const Part<Index>& part, Change change) {
     const auto [source, target, bytes, at] = part;

@@ -92,7 +92,9 @@ impl Device {
     /// their order if one writes a byte that the other uses, so views of one buffer can be
     /// independent. Host functions, waits for signals and uses of an
     /// [adopted table](Self::adopt_table) keep their order with everything, and calls of
-    /// [`Stream::lend`] keep theirs with each other. The rules of [`record`](Self::record) hold too.
+    /// [`Stream::lend`] keep theirs with each other. Work that goes to the
+    /// [native stream](Stream::native) has to be inside such a call. The rules of
+    /// [`record`](Self::record) hold too.
     ///
     /// ```
     /// use anydevice::prelude::*;

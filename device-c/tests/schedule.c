@@ -28,6 +28,45 @@ static void step(int32_t* x, void** first, void** last) {
                                   stream));
 }
 
+static void read_outline(const anydevice_graph* graph, char* text, size_t size) {
+    OK(anydevice_graph_write_dot(graph, "step.dot"));
+    FILE* const file = fopen("step.dot", "r");
+    EXPECT(file);
+    text[fread(text, 1, size - 1, file)] = 0;
+    fclose(file);
+}
+
+// Tasks that declare different memory keep their order if they get the same temporary block.
+static void temporary_memory_orders_its_users(int32_t* x) {
+    static char text[10000];
+    const int32_t one = 1;
+    anydevice_graph* graph;
+    void *first = NULL, *own = NULL;
+    int task = 0;
+    OK(anydevice_schedule_begin(device, stream));
+    for (; task < 2 || own != first; task++) {
+        OK(anydevice_task_begin(device, "temporary", stream));
+        OK(anydevice_task_reads(device, x, 1, stream));
+        OK(anydevice_alloc_async(device, sizeof one, stream, &own));
+        OK(anydevice_fill(device, ANYDEVICE_I32, own, 1, &one, stream));
+        OK(anydevice_free_async(device, own, stream));
+        first = first ? first : own;
+    }
+    OK(anydevice_capture_end(device, stream, &graph));
+    read_outline(graph, text, sizeof text);
+    // Follows the last task's edges back to the first task.
+    bool is_before[100] = {false};
+    is_before[task - 1] = true;
+    for (int later = task - 1; later > 0; later--)
+        for (int earlier = 0; earlier < later && is_before[later]; earlier++) {
+            char edge[40];
+            snprintf(edge, sizeof edge, " %d -> %d;", earlier, later);
+            is_before[earlier] |= strstr(text, edge) != NULL;
+        }
+    EXPECT(is_before[0]);
+    OK(anydevice_graph_destroy(graph));
+}
+
 int main(void) {
     anydevice_program* program;
     anydevice_graph *inner, *outer;
@@ -48,6 +87,11 @@ int main(void) {
 
     OK(anydevice_schedule_begin(device, stream));
     step(x, first, last);
+    // Only the host allows this wait during a capture, and it must not end the schedule.
+    int64_t platform;
+    OK(anydevice_device_number(ANYDEVICE_DEFAULT_DEVICE, ANYDEVICE_NUMBER_PLATFORM, &platform));
+    if (platform == ANYDEVICE_PLATFORM_HOST)
+        OK(anydevice_synchronize(device));
     OK(anydevice_capture_end(device, stream, &inner));
     // A task that declares nothing keeps its place.
     OK(anydevice_schedule_begin(device, stream));
@@ -66,10 +110,9 @@ int main(void) {
     for (int i = 0; i < PATCHES * LEN; i++)
         EXPECT(x[i] == (i < LEN ? 139 : 95));
 
-    char text[1000] = "";
-    OK(anydevice_graph_write_dot(inner, "step.dot"));
-    FILE* const file = fopen("step.dot", "r");
-    EXPECT(file && fread(text, 1, sizeof text - 1, file) > 0 && fclose(file) == 0);
+    temporary_memory_orders_its_users(x);
+    char text[1000];
+    read_outline(inner, text, sizeof text);
     EXPECT(strstr(text, "blend &quot;x&quot;") && strstr(text, "0 -> 2") &&
            !strstr(text, "0 -> 1"));
     EXPECT(anydevice_graph_write_dot(inner, "absent/step.dot") == ANYDEVICE_INVALID_INPUT);

@@ -8,7 +8,7 @@ use std::ptr;
 /// What a [`GraphHandle`] points to.
 struct Graph {
     ready: hipGraphExec_t,
-    /// Only this form can become a part of another graph. It is only ever copied.
+    /// Only this form can become a part of another graph. It is only ever read.
     source: hipGraph_t,
 }
 
@@ -70,8 +70,7 @@ impl Gpu {
     unsafe fn straighten(&self, graph: hipGraph_t, is_inner: bool) -> Outcome<()> {
         // SAFETY: every node comes from this graph, and each list has the length that is given.
         unsafe {
-            // The runtime lists them in an order that agrees with the edges.
-            let nodes = listed(|nodes, count| call!(self, hipGraphGetNodes(graph, nodes, count)))?;
+            let nodes = self.nodes_of(graph)?;
             let has_inner = nodes.iter().try_fold(false, |found, &node| {
                 let mut kind = 0;
                 call!(self, hipGraphNodeGetType(node, &mut kind))
@@ -92,6 +91,15 @@ impl Gpu {
             }
             Ok(())
         }
+    }
+
+    /// The nodes of a graph, in an order that agrees with its edges.
+    ///
+    /// # Safety
+    /// The graph is valid.
+    unsafe fn nodes_of(&self, graph: hipGraph_t) -> Outcome<Vec<hipGraphNode_t>> {
+        // SAFETY: the caller guarantees the graph, and the list has the length that is given.
+        listed(|nodes, count| unsafe { call!(self, hipGraphGetNodes(graph, nodes, count)) })
     }
 
     /// # Safety
@@ -168,9 +176,14 @@ impl Graphs for Gpu {
         // SAFETY: the caller guarantees both handles. Only this call has the clone, and the runtime
         // copies it into the new node.
         unsafe {
+            let source = (*graph.get::<Graph>()).source;
+            // The runtime miscounts the streams that an empty inner graph needs.
+            if self.nodes_of(source)?.is_empty() {
+                return Ok(());
+            }
             let (outer, mut ends) = self.capture(stream)?;
             let (after, count) = (first(&mut ends), ends.len());
-            call!(self, hipGraphClone(&mut inner, (*graph.get::<Graph>()).source))?;
+            call!(self, hipGraphClone(&mut inner, source))?;
             let added = self.straighten(inner, true).and_then(|()| {
                 call!(self, hipGraphAddChildGraphNode(&mut node, outer, after, count, inner))
             });

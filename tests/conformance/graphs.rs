@@ -131,7 +131,7 @@ fn what_cannot_be_recorded_is_an_error_at_that_call() -> Test {
         assert_fails(stream.upload(&[1]), InvalidState, &["slice"]);
         assert_fails(stream.download(&x), InvalidState, &["slice"]);
         assert_fails(stream.wait(&outside), InvalidState, &["event"]);
-        stream.replay(&empty)?;
+        stream.replay(&empty).and(stream.replay(&empty))?;
         assert_fails(device().record(|_| Ok(())), InvalidState, &["nested"]);
         escaped = Some((stream.clone(), stream.event()?));
         stream.fill(&mut x, 4)

@@ -45,13 +45,15 @@ pub struct Capture {
     open: Mutex<Option<Open>>,
     /// What its caller has asked for.
     pub order: Order,
+    /// The stream that we first saw it on.
+    pub(super) first: StreamHandle,
     is_scheduled: bool,
 }
 
 impl Capture {
-    pub(crate) fn new(operation: Operation, order: Order) -> Self {
+    pub(crate) fn new(operation: Operation, order: Order, first: StreamHandle) -> Self {
         let is_scheduled = order == Order::Scheduled && operation.description().graph_branches > 1;
-        Self { open: Mutex::new(Some(Open::default())), order, is_scheduled }
+        Self { open: Mutex::new(Some(Open::default())), order, first, is_scheduled }
     }
 
     /// Whether we choose its edges. Otherwise the driver does, and one stream means program order.
@@ -97,6 +99,11 @@ impl Capture {
         if let Some(open) = &mut *self.open.lock() {
             open.contents.calls_host = true;
         }
+    }
+
+    /// Counts `block` as written by the current task, since the caller cannot know of its reuse.
+    pub(super) fn note_written(&self, block: Block) {
+        self.with_script(|script| script.add_hidden(&written(&[block])));
     }
 
     /// Counts `block` as written by every task until it is freed.

@@ -124,7 +124,8 @@ impl Recording {
             loans,
             _counted: counted,
         };
-        let (capture, dropped_forks) = (Arc::new(Capture::new(operation, order)), Mutex::default());
+        let (capture, dropped_forks) =
+            (Arc::new(Capture::new(operation, order, first.stream)), Mutex::default());
         Ok((Arc::new(Self { core, capture, open: Mutex::new(Some(open)), dropped_forks }), first))
     }
 
@@ -167,6 +168,11 @@ impl Recording {
     ) -> Result<R> {
         Use::each(work.uses).try_for_each(|(one, _)| one.check_device(operation, self.core))?;
         self.with_open(operation, |open| {
+            // Adding a graph takes several calls of the driver, between which nothing may come.
+            if work.graph.is_some() && open.loans.iter().any(|loan| loan.excludes_caller(timeline))
+            {
+                return Err(operation.refused("another thread has been lent this recorded stream"));
+            }
             let (uses, mut turn) = (open.slots_of(work.uses), timeline.take_turn());
             let uses = uses.iter().copied();
             let conflicts = open.tracker.conflicts(operation, timeline, uses.clone())?;
@@ -212,11 +218,11 @@ impl Recording {
     ) -> Result<()> {
         self.capture.declare(footprint);
         // Work inside `lend` may use the lent memory without declaring it, so it is all one task.
-        if self.capture.order == Order::Scheduled && !open.loans.is_empty() {
+        if open.loans.iter().any(|loan| loan.is_on(turn.timeline)) {
             return Ok(());
         }
         self.capture.name_task(name.unwrap_or(operation.name()));
-        // SAFETY: the stream is one of this open recording's, and we have its turn.
+        // SAFETY: the stream is one of this open recording's, we have its turn, and it is not lent.
         unsafe { self.capture.end_task(operation, turn.stream()) }
     }
 

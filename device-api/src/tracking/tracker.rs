@@ -28,6 +28,15 @@ impl Loan {
         let call = std::ptr::from_ref(local) as usize;
         Self { timeline: timeline.id, thread: process::thread_token(), call }
     }
+
+    pub fn is_on(self, timeline: &Timeline) -> bool {
+        self.timeline == timeline.id
+    }
+
+    /// Whether it lends the stream of `timeline` to another thread than this one.
+    pub fn excludes_caller(self, timeline: &Timeline) -> bool {
+        self.is_on(timeline) && self.thread != process::thread_token()
+    }
 }
 
 /// The most graphs that can take turns without a visit to each of their resources.
@@ -178,8 +187,8 @@ impl Tracker {
         self.end_repeated_replays_unless(None);
     }
 
-    /// Does the same, unless a further graph can join them, which is about to be replayed on `stream`.
-    /// The stamps that the histories lack are of that stream, so they cannot be its conflicts.
+    /// Does the same, unless a new graph is about to be replayed on `stream` and the repeated ones are
+    /// there too. The stamps that the histories lack are then that stream's own, and no conflicts.
     #[inline]
     pub fn end_repeated_replays_unless(&mut self, stream: Option<&Timeline>) {
         let Some(graph) = self.replays.first() else { return };

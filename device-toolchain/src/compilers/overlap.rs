@@ -8,6 +8,7 @@
 //! each becomes a plain load. Where that could slow the kernel down, it is left as it is, and so is
 //! a kernel that reads `__constant__` memory, whose cache the wait does not refresh.
 
+use crate::image::WAITS_MARKER;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -89,22 +90,24 @@ fn loads_after_storing(words: &[&str]) -> bool {
     words[reached..].iter().any(|word| is_read_only_load(word))
 }
 
-/// Adds the wait to the kernels of a program, of which each source has one text of PTX.
+/// Adds the wait to the kernels of a program, of which each source has one text of PTX. A program
+/// that has waits of its own is left as it is.
 pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
+    let has = |text| texts.iter().any(|ptx| ptx.contains(text));
+    if has("griddepcontrol") {
+        return texts.to_vec();
+    }
     let is_unfit = |word| is_read_only_load(word) || reads_stale_cache(word);
     let has_unfit_function = texts.iter().any(|ptx| {
         let mut functions = bodies(ptx).into_iter().filter(|body| !body.is_kernel);
         functions.any(|body| words(&ptx[body.range]).any(is_unfit))
     });
     // A variable may start as a pointer to a constant, which any load can then follow.
-    let has = |text| texts.iter().any(|ptx| ptx.contains(text));
     let hides_constants = has("generic(") && has(".const ");
     let fits = |body: &str| {
         let words: Vec<_> = words(body).collect();
         let bars = |word: &&str| {
-            word.starts_with("griddepcontrol")
-                || reads_stale_cache(word)
-                || (has_unfit_function && word.starts_with("call"))
+            reads_stale_cache(word) || (has_unfit_function && word.starts_with("call"))
         };
         !hides_constants && !words.iter().any(bars) && !loads_after_storing(&words)
     };
@@ -123,5 +126,7 @@ pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
         }
         changed + &ptx[done..]
     };
-    texts.iter().map(change).collect()
+    let mut changed: Vec<_> = texts.iter().map(change).collect();
+    changed[0] += &format!("\n.visible .global .b8 {WAITS_MARKER};\n");
+    changed
 }

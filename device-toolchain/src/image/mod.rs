@@ -139,6 +139,9 @@ pub const HOST_ENTRY_PREFIX: &str = "anydevice_entry_";
 /// The prefix of the symbol whose name ends in the hash of an image's program.
 pub const PROGRAM_PREFIX: &str = "anydevice_program_";
 
+/// The symbol of a cubin whose waits are all ours, so that its kernels are fit to start early.
+pub(crate) const WAITS_MARKER: &str = "__anydevice_has_waits";
+
 impl Image {
     /// Reads an ELF file that was compiled for `target`.
     pub fn parse(target: Target, bytes: Vec<u8>) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! What a cubin says of its kernels.
 
-use super::{Elf, Facts};
+use super::{Elf, Facts, WAITS_MARKER};
 use crate::Result;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
@@ -50,6 +50,7 @@ pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
     // From sm_90 on, the section of shared memory begins with what the driver reserves.
     let reserved = if sm >= 90 { 1024 } else { 0 };
     let info = elf.section_by_name(".nv.info").map_or(Ok(&[][..]), |section| section.data())?;
+    let has_waits = elf.symbol_by_name(WAITS_MARKER).is_some();
     let entries = elf.symbols().filter(|symbol| {
         symbol.elf_symbol().st_other.0 & ENTRY != 0 && symbol.kind() == SymbolKind::Text
     });
@@ -61,7 +62,7 @@ pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
             let code = code.map_or(Ok(&[][..]), |section| section.data())?;
             let entry = code.get(symbol.address() as usize..).unwrap_or_default();
             Ok(Facts {
-                overlaps: sm >= 90 && opens_with_wait(entry),
+                overlaps: has_waits && opens_with_wait(entry),
                 symbol: name.to_owned(),
                 registers: attribute(info, REGISTER_COUNT, index).unwrap_or(0),
                 local_bytes: attribute(info, STACK_SIZE, index).unwrap_or(0),

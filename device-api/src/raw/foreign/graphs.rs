@@ -36,7 +36,7 @@ impl Operation {
         // SAFETY: as above.
         if let Some(id) = unsafe { self.capture_id(stream) }?.filter(|_| order == Order::Scheduled)
         {
-            let capture = Arc::new(Capture::new(self, order));
+            let capture = Arc::new(Capture::new(self, order, stream));
             self.device.foreign.lock().captures.insert(id, capture);
         }
         Ok(())
@@ -49,9 +49,8 @@ impl Operation {
     pub unsafe fn scheduled_capture(self, stream: StreamHandle) -> Result<Option<Arc<Capture>>> {
         // SAFETY: the caller guarantees that the stream is null or valid.
         let (id, foreign) = (unsafe { self.capture_id(stream) }?, self.device.foreign.lock());
-        let capture = foreign.captures.get(&id.unwrap_or(u64::MAX));
-        let fits = |capture: &&Arc<Capture>| capture.order == Order::Scheduled;
-        Ok(capture.filter(fits).filter(|_| foreign.open.contains_key(&stream)).cloned())
+        let fits = |own: &&Arc<Capture>| own.order == Order::Scheduled && own.first == stream;
+        Ok(id.and_then(|id| foreign.captures.get(&id)).filter(fits).cloned())
     }
 
     /// Ends the capture that began on `stream`.

@@ -17,6 +17,7 @@ impl Operation {
     pub fn allocate_async(self, stream: &StreamRef, bytes: usize) -> Result<Block> {
         let block = self.allocate_on(stream, bytes)?;
         if let StreamRef::Captured(capture, _) = stream {
+            capture.note_written(block);
             self.device.foreign.lock().owners.insert(block.address, capture.clone());
         }
         Ok(block)
@@ -31,6 +32,7 @@ impl Operation {
         let is_pooled = block.placement == Placement::Pooled;
         match (stream, owner) {
             (StreamRef::Captured(capture, _), Some(owner)) if Arc::ptr_eq(capture, &owner) => {
+                capture.note_written(block);
                 self.free_after(stream, block)
             }
             (StreamRef::Captured(..), _) | (_, Some(_)) => Ok(()),

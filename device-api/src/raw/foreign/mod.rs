@@ -79,7 +79,7 @@ impl Operation {
                 // The capture may have begun through the vendor's API, where nobody counted it.
                 let _open = OpenCapture::begin();
                 let mut foreign = self.device.foreign.lock();
-                let new = || Capture::new(self, Order::Streams).into();
+                let new = || Capture::new(self, Order::Streams, stream).into();
                 let capture = foreign.captures.entry(id).or_insert_with(new);
                 let stream = StreamRef::Captured(capture.clone(), stream);
                 drop(foreign);

@@ -33,8 +33,8 @@ fn latest(a: Frontier, b: Frontier) -> Frontier {
     std::array::from_fn(|branch| a[branch].max(b[branch]))
 }
 
-/// Each task with its lead, by the length of the longest chain of conflicts that leads to it. The
-/// tasks of one level are independent.
+/// Groups the tasks by the length of the longest chain of conflicts before each, so that those of
+/// one level are independent. Each comes with its lead, the task that wrote most of its data.
 fn levels(sets: &[Set]) -> Vec<Vec<(usize, Option<usize>)>> {
     let (mut depths, mut levels) = (Vec::<usize>::new(), Vec::new());
     for set in sets {
