@@ -7,8 +7,9 @@ mod selector;
 
 pub use bytemuck::{self, Pod, Zeroable};
 pub use device_algorithms::{
-    Accumulator, Array, Batch, Combine, Debugging, Destination, ExactResult, ExactSum, Float,
-    Mismatches, NonFinite, Number, Numbers, Reduction, Tolerance,
+    Accumulator, Apply, Array, Batch, Combine, Debugging, Destination, DeviceScalars, ExactResult,
+    ExactSum, Float, Function, FunctionArguments, FunctionSignature, Functions, Mismatches,
+    NonFinite, Number, Numbers, Reduced, Reduction, Tolerance,
 };
 pub use device_api::{
     Allocation, Arguments, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In,
@@ -21,7 +22,10 @@ pub use selector::{Choice, Selector};
 
 /// What most programs use, the algorithms' methods included.
 pub mod prelude {
-    pub use crate::{Array as _, Batch as _, Debugging as _, Reduction as _};
+    pub use crate::{
+        Apply as _, Array as _, Batch as _, Debugging as _, DeviceScalars as _, Functions as _,
+        Reduction as _,
+    };
     pub use crate::{
         Buffer, Combine, Device, Graph, In, Kernel, Launch, Out, Program, Stream, Table, TableMut,
     };

@@ -61,6 +61,26 @@ fn cargo_watches_each_file_of_a_tree_and_the_code_holds_their_text() -> Test {
 }
 
 #[test]
+fn an_embedded_image_has_line_tables_only_if_it_asks_for_them_or_its_warps_need_them() -> Test {
+    use object::Object;
+    let target = "host".parse().unwrap();
+    let request = device_toolchain::Request {
+        is_ahead_of_time: true,
+        ..device_toolchain::Request::new(target)
+    };
+    let plain = program("k.hip", "__global__ void k(int* x) { *x = 1; }");
+    let shuffles = program("k.hip", "__global__ void k(int* x) { *x = __shfl(1, 0); }");
+    for (program, has_lines) in [(plain.clone(), false), (plain.debug(), true), (shuffles, true)] {
+        let image = request.image(&program)?;
+        assert_eq!(
+            object::File::parse(&*image.bytes)?.section_by_name(".debug_line").is_some(),
+            has_lines
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn a_gathered_program_compiles_without_its_files() -> Test {
     let root = tree();
     let program = device_toolchain::gather(&tree_program(root.path()))?.program;

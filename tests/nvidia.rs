@@ -68,7 +68,7 @@ fn nvidias_profiler_sees_our_range() -> Test {
         .args(test.get_args())
         .envs(test.get_envs().map(|(name, value)| (name, value.unwrap())));
     let report = finish(&mut ncu).success();
-    assert!(report.contains("\"scale\"") && !report.contains("\"fill\""), "{report}");
+    assert!(report.contains("\"scale") && !report.contains("\"fill"), "{report}");
     Ok(())
 }
 

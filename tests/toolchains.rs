@@ -2,7 +2,7 @@
 
 mod support;
 
-use device_algorithms::programs::{self, Family};
+use device_algorithms::programs;
 use device_toolchain::{Cache, Image, Program, Request, Target};
 use object::{Object, ObjectSection, ObjectSymbol};
 use std::process::Command;
@@ -15,9 +15,8 @@ fn build(program: &Program, target: &str) -> device_toolchain::Result<Image> {
         .image(&program)
 }
 
-fn builtins() -> impl Iterator<Item = (Option<Family>, Program)> {
-    let algorithms = programs::all().map(|((family, _), program)| (Some(family), program()));
-    algorithms.chain([(None, device_api::internals::own_program())])
+fn builtins() -> impl Iterator<Item = (&'static str, Program)> {
+    programs::all().chain([("the device API", device_api::internals::own_program())])
 }
 
 fn disassemble(image: &Image) -> anyhow::Result<String> {
@@ -39,8 +38,7 @@ fn check_amd(target: &str) -> Test {
             );
         }
         // A comparison divides, which takes fused steps to round correctly.
-        let code =
-            if family == Some(Family::Debugging) { String::new() } else { disassemble(&image)? };
+        let code = if family == "debugging" { String::new() } else { disassemble(&image)? };
         for word in
             code.split_whitespace().filter(|word| word.contains("_f32") || word.contains("_f64"))
         {
@@ -49,11 +47,11 @@ fn check_amd(target: &str) -> Test {
                 "{word} in {family:?} on {target}"
             );
         }
-        assert!(family != Some(Family::Batch) || !code.contains("flat_"), "on {target}");
+        assert!(family != "batch" || !code.contains("flat_"), "on {target}");
         let elf = object::File::parse(&*image.bytes)?;
         for kernel in &image.kernels {
             // These four bits of a kernel's descriptor keep denormals, in and out, at every width.
-            let descriptor = elf.symbol_by_name(&format!("{}.kd", kernel.name)).unwrap();
+            let descriptor = elf.symbol_by_name(&format!("{}.kd", kernel.symbol)).unwrap();
             let section = elf.section_by_index(descriptor.section_index().unwrap())?;
             assert_eq!(section.data_range(descriptor.address(), 64)?.unwrap()[50] & 0xf, 0xf);
         }
@@ -172,6 +170,32 @@ fn hiprtc_compiles_the_whole_language() -> Test {
 #[ignore = "needs the toolchains: cargo xtask ci"]
 fn hipcc_compiles_the_whole_language() -> Test {
     compile_the_language("gfx942", true)
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn every_compiler_makes_a_kernel_and_a_signature_of_a_function() -> Test {
+    use device_toolchain::image::Role::*;
+    let program = Program::new("functions.hip", include_str!("conformance/functions.hip"));
+    let program = program.function("sim::step<double>").function("place");
+    for (target, is_ahead_of_time) in
+        [("sm_90", false), ("sm_90", true), ("gfx942", false), ("gfx1100", true)]
+    {
+        let image = Request { is_ahead_of_time, ..Request::new(target.parse().unwrap()) }
+            .image(&program)?;
+        let (_, place) = image.functions.iter().find(|(name, _)| name == "place").unwrap();
+        let found: Vec<_> = place.iter().map(|operand| (operand.role, operand.bytes)).collect();
+        assert_eq!(found, [(Index, 8), (Written, 12), (Read, 2), (Scalar, 1)], "{target}");
+        assert!(image.globals.is_empty() && image.kernels.len() == 2, "{target}");
+        for kernel in &image.kernels {
+            assert_eq!(
+                (kernel.local_bytes, kernel.overlaps),
+                (0, target == "sm_90"),
+                "{target}: {kernel:?}"
+            );
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! The types that algorithms compute with.
 
 use crate::ExactResult;
-use crate::programs::Type;
+use crate::plan::Scalar;
+use crate::types::Type;
 use bytemuck::Pod;
 
 /// What only this crate implements.
 pub trait Sealed {}
 
 impl Sealed for device_api::Stream {}
+impl Sealed for device_api::Module {}
 
 /// An element type's kernels.
 pub trait Typed: Pod {
@@ -67,7 +69,12 @@ numbers! {
 impl Float for f32 {}
 impl Float for f64 {}
 
-/// A number as a kernel's argument.
+/// A number from the host, for a kernel.
+pub(crate) fn given<T: Number>(value: T) -> Scalar {
+    Scalar::given(cell(value))
+}
+
+/// The bits of a number.
 pub(crate) fn cell<T: Number>(value: T) -> u64 {
     let mut bytes = [0; 8];
     bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));

@@ -1,23 +1,28 @@
-//! The built-in algorithms: one HIP source for each family in `kernels/`, one [launcher](raw) for
-//! each algorithm, and the safe forms, which are methods of a stream.
+//! The built-in algorithms, with one folder for each family. [`catalogue`] lists them, [`raw`] has
+//! their launchers, and the safe forms are methods of a stream.
 //!
 //! This crate is internal to `anydevice` and may change in any release.
 
 mod array;
 mod batch;
+pub mod catalogue;
 mod debugging;
 mod elements;
 mod exact;
-mod families;
+mod functions;
+mod plan;
 pub mod programs;
 pub mod raw;
 mod reduction;
+mod scalars;
 mod submit;
-mod tuning;
+mod types;
 
 pub use array::Array;
 pub use batch::Batch;
 pub use debugging::{Debugging, Mismatches, NonFinite, Tolerance};
 pub use elements::{Accumulator, Float, Number, Numbers};
 pub use exact::{ExactResult, ExactSum};
+pub use functions::{Apply, Function, FunctionArguments, FunctionSignature, Functions, Reduced};
 pub use reduction::{Combine, Destination, Reduction};
+pub use scalars::DeviceScalars;

@@ -1,13 +1,51 @@
 //! The built-in programs, as the build script has embedded them.
 
-pub use crate::families::{Family, Type};
-
+use crate::catalogue::{self, Template};
+use crate::types::Type;
+use device_api::Result;
+use device_api::raw::{Kernel, Operation};
 use device_toolchain::{Program, include_program};
+use std::ptr;
 
-/// In the order of [`Family::all`].
+/// In the order of [`catalogue::programs`].
 const PROGRAMS: &[fn() -> Program] = include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 
-/// Every built-in program, with its family and type.
-pub fn all() -> impl Iterator<Item = ((Family, Type), &'static fn() -> Program)> {
-    Family::all().zip(PROGRAMS)
+/// Every built-in program, with the name of its family.
+pub fn all() -> impl Iterator<Item = (&'static str, Program)> {
+    catalogue::programs().zip(PROGRAMS).map(|((family, _), program)| (family.name, program()))
+}
+
+fn load(operation: Operation, number: usize) -> Result<&'static [Kernel]> {
+    let place = &operation.algorithm_builtins(PROGRAMS.len())[number];
+    // SAFETY: the sources hold device code only, and each kernel awaits its predecessor.
+    unsafe { operation.builtin(place, PROGRAMS[number]) }
+}
+
+impl Template {
+    /// Its kernel for `element`, which is loaded if this is its first use.
+    pub(crate) fn load(&self, operation: Operation, element: Type) -> Result<&'static Kernel> {
+        let find = |element| {
+            let served = (self.serves)(element)?;
+            let mut fitting =
+                catalogue::programs().enumerate().filter(|(_, (_, own))| *own == served);
+            fitting.find_map(|(number, (family, _))| {
+                Some((number, family.kernels(served).position(|other| ptr::eq(other, self))?))
+            })
+        };
+        let absent = || operation.invalid(format!("this algorithm does not take {element:?}"));
+        let places = self.places.get_or_init(|| Type::ALL.map(find));
+        let (number, position) = places[element as usize].ok_or_else(absent)?;
+        Ok(&load(operation, number)?[position])
+    }
+}
+
+/// Loads the families that may be used for the first time behind a wait for a signal.
+///
+/// Programs written against 0.1 rely on this for these five, because a load there would wait for the
+/// signal. The list must not grow: any other family is loaded when it is first used.
+pub fn preload(operation: Operation) -> Result<()> {
+    let families = ["array", "batch", "debugging", "exact", "reduction"];
+    let mut wanted =
+        catalogue::programs().enumerate().filter(|(_, (own, _))| families.contains(&own.name));
+    wanted.try_for_each(|(number, _)| load(operation, number).map(drop))
 }

@@ -1,59 +1,38 @@
 //! What the safe forms share: from checked views to a tracked launch.
 
 use crate::elements::Number;
-use crate::raw::{Elements, Plan, SCRATCH_BYTES};
+use crate::raw::{Elements, Plan};
 use device_api::contract::Grant;
 use device_api::internals::{self, Span, Use};
 use device_api::raw::{Operation, Reach};
 use device_api::{Result, Stream};
+use std::fmt::Display;
 
 /// Plans the operation `name`, orders it by `uses`, and enqueues it.
 ///
 /// # Safety
-/// The plan stays within the memory of `uses`, and writes only what they declare as written.
-pub(crate) unsafe fn run(
+/// Apart from its own scratch, the plan stays within the memory of `uses`, and writes only what they
+/// declare as written.
+pub(crate) unsafe fn run<'k>(
     stream: &Stream,
     name: &'static str,
     uses: &[Use],
-    plan: impl FnOnce(Operation) -> Result<Plan>,
+    plan: impl FnOnce(Operation) -> Result<Plan<'k>>,
 ) -> Result<()> {
     let operation = internals::begin(stream, name)?;
-    // SAFETY: the caller guarantees that the plan keeps to `uses`.
-    unsafe { enqueue(stream, operation, uses, None, plan(operation)?) }
-}
-
-/// Does the same as [`run`], for a plan that also gets the address of [`SCRATCH_BYTES`] of scratch.
-///
-/// # Safety
-/// The plan stays within the scratch and the memory of `uses`, and writes only the scratch and what
-/// they declare as written.
-pub(crate) unsafe fn run_with_scratch(
-    stream: &Stream,
-    name: &'static str,
-    uses: &[Use],
-    plan: impl FnOnce(Operation, usize) -> Result<Plan>,
-) -> Result<()> {
-    let operation = internals::begin(stream, name)?;
-    // SAFETY: only this plan uses the scratch, and the caller guarantees that it keeps to `uses`.
-    internals::with_scratch(stream, operation, SCRATCH_BYTES, |scratch| unsafe {
-        enqueue(stream, operation, uses, Some(scratch), plan(operation, scratch)?)
-    })
-}
-
-/// # Safety
-/// Apart from `scratch`, which no other work can reach, the plan keeps to `uses`.
-unsafe fn enqueue(
-    stream: &Stream,
-    operation: Operation,
-    uses: &[Use],
-    scratch: Option<usize>,
-    plan: Plan,
-) -> Result<()> {
-    let grant = |address| Grant::Array { address, bytes: SCRATCH_BYTES, is_written: true };
-    let grants = || Use::grants(uses).into_iter().chain(scratch.map(grant)).collect();
-    // SAFETY: `submit` keeps the memory of `uses` allocated, and orders all conflicting work.
-    let enqueue = |handle| unsafe { plan.enqueue(operation, handle, Reach::Listed(&grants)) };
-    internals::submit(stream, operation, uses, plan.launches(), enqueue)
+    let plan = plan(operation)?;
+    let (bytes, work) = (plan.scratch_bytes(), (plan.name, plan.launches()));
+    let submit = |address| {
+        let scratch = Grant::Array { address, bytes, is_written: true };
+        let grants =
+            || Use::grants(uses).into_iter().chain((bytes > 0).then_some(scratch)).collect();
+        // SAFETY: only this plan uses the scratch, and the caller guarantees that it otherwise keeps
+        // to `uses`. `submit` keeps those allocated, and orders all conflicting work.
+        let enqueue =
+            |handle| unsafe { plan.enqueue(operation, handle, address, Reach::Listed(&grants)) };
+        internals::submit(stream, operation, uses, work, enqueue)
+    };
+    if bytes == 0 { submit(0) } else { internals::with_scratch(stream, operation, bytes, submit) }
 }
 
 pub(crate) fn elements<T: Number>(span: Span) -> Elements {
@@ -63,7 +42,7 @@ pub(crate) fn elements<T: Number>(span: Span) -> Elements {
 /// Fails unless `what` has `expected` elements.
 pub(crate) fn check_len(
     operation: Operation,
-    what: &str,
+    what: impl Display,
     len: usize,
     expected: usize,
 ) -> Result<()> {

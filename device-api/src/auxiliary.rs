@@ -25,7 +25,7 @@ pub(crate) enum OwnKernel {
 impl OwnKernel {
     pub fn load(self, operation: Operation) -> Result<&'static raw::Kernel> {
         // SAFETY: the source holds device code only, and each kernel awaits its predecessor.
-        Ok(&unsafe { operation.builtin(0, own_program) }?[self as usize])
+        Ok(&unsafe { operation.builtin(operation.own_builtin(), own_program) }?[self as usize])
     }
 }
 

@@ -1,7 +1,7 @@
 ! The Fortran 2008 interface of anydevice. Compile this file with your own code, and `use anydevice`.
 !
 ! Every function of anydevice.h is here under its own name, with type(c_ptr) for each handle. Those
-! in anydevice_typed.inc also take arrays of real(c_float), real(c_double) and the integers of 8, 32
+! in anydevice_typed.inc and anydevice_generics.inc also take arrays of real(c_float), real(c_double) and the integers of 8, 32
 ! and 64 bits. Such an array may point at device memory, so it is always a pointer, which no compiler
 ! copies on the way in. The host's side of an upload or a download is a scalar or an array of any rank.
 

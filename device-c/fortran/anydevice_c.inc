@@ -69,6 +69,21 @@ interface anydevice_fill
   end function
 end interface
 
+interface anydevice_fill_with
+  function anydevice_fill_with_c( &
+      device, element, y, len, scalar, stream) &
+      bind(C, name="anydevice_fill_with")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: scalar
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_fill_with_c
+  end function
+end interface
+
 interface anydevice_scale
   function anydevice_scale_c( &
       device, element, y, len, factor, stream) &
@@ -81,6 +96,21 @@ interface anydevice_scale
     type(c_ptr), value :: factor
     type(c_ptr), value :: stream
     integer(c_int32_t) :: anydevice_scale_c
+  end function
+end interface
+
+interface anydevice_scale_with
+  function anydevice_scale_with_c( &
+      device, element, y, len, scalar, stream) &
+      bind(C, name="anydevice_scale_with")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: scalar
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_scale_with_c
   end function
 end interface
 
@@ -97,6 +127,22 @@ interface anydevice_axpy
     type(c_ptr), value :: factor
     type(c_ptr), value :: stream
     integer(c_int32_t) :: anydevice_axpy_c
+  end function
+end interface
+
+interface anydevice_axpy_with
+  function anydevice_axpy_with_c( &
+      device, element, y, x, len, scalar, stream) &
+      bind(C, name="anydevice_axpy_with")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: scalar
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_axpy_with_c
   end function
 end interface
 
@@ -323,6 +369,22 @@ interface anydevice_batch_fill
     type(c_ptr), value :: value
     type(c_ptr), value :: stream
     integer(c_int32_t) :: anydevice_batch_fill_c
+  end function
+end interface
+
+interface anydevice_batch_fill_with
+  function anydevice_batch_fill_with_c( &
+      device, element, to, count, entry_bytes, scalar, stream) &
+      bind(C, name="anydevice_batch_fill_with")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: to
+    integer(c_size_t), value :: count
+    integer(c_size_t), value :: entry_bytes
+    type(c_ptr), value :: scalar
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_batch_fill_with_c
   end function
 end interface
 
@@ -642,6 +704,39 @@ interface anydevice_event_seconds
   end function
 end interface
 
+interface
+  function anydevice_apply( &
+      module, name, len, count, arguments, sizes, on_device, combines, stream) &
+      bind(C, name="anydevice_apply")
+    import
+    type(c_ptr), value :: module
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_size_t), value :: len
+    integer(c_size_t), value :: count
+    type(c_ptr), intent(in) :: arguments(*)
+    integer(c_size_t), intent(in) :: sizes(*)
+    integer(c_int32_t), value :: on_device
+    integer(c_int32_t), value :: combines
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_apply
+  end function
+  function anydevice_apply_c( &
+      module, name, len, count, arguments, sizes, on_device, combines, stream) &
+      bind(C, name="anydevice_apply")
+    import
+    type(c_ptr), value :: module
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_size_t), value :: len
+    integer(c_size_t), value :: count
+    type(c_ptr), intent(in) :: arguments(*)
+    integer(c_size_t), intent(in) :: sizes(*)
+    integer(c_int32_t), value :: on_device
+    integer(c_int32_t), value :: combines
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_apply_c
+  end function
+end interface
+
 interface anydevice_capture_begin
   function anydevice_capture_begin_c( &
       device, stream) &
@@ -930,6 +1025,25 @@ interface
     type(c_ptr), value :: program
     character(kind=c_char), intent(in) :: name(*)
     integer(c_int32_t) :: anydevice_program_kernel_c
+  end function
+end interface
+
+interface
+  function anydevice_program_function( &
+      program, name) &
+      bind(C, name="anydevice_program_function")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int32_t) :: anydevice_program_function
+  end function
+  function anydevice_program_function_c( &
+      program, name) &
+      bind(C, name="anydevice_program_function")
+    import
+    type(c_ptr), value :: program
+    character(kind=c_char), intent(in) :: name(*)
+    integer(c_int32_t) :: anydevice_program_function_c
   end function
 end interface
 

@@ -2,8 +2,7 @@
   implicit none
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
-  public :: anydevice_fill, anydevice_scale, anydevice_axpy, anydevice_reduce, anydevice_dot
-  public :: anydevice_exact_sum, anydevice_task_reads, anydevice_task_writes
+  public :: anydevice_task_reads, anydevice_task_writes
 
   interface anydevice_alloc
     module procedure allocate_array
@@ -26,24 +25,7 @@
     module procedure download_8, download_9, download_10, download_11, download_12, download_13, download_14, download_15
 #endif
   end interface
-  interface anydevice_fill
-    module procedure fill
-  end interface
-  interface anydevice_scale
-    module procedure scale_array
-  end interface
-  interface anydevice_axpy
-    module procedure axpy
-  end interface
-  interface anydevice_reduce
-    module procedure reduce_array
-  end interface
-  interface anydevice_dot
-    module procedure dot
-  end interface
-  interface anydevice_exact_sum
-    module procedure exact_sum
-  end interface
+#include "anydevice_generics.inc"
   interface anydevice_task_reads
     module procedure task_reads
   end interface
@@ -149,50 +131,6 @@ contains
   end function
 
 #include "anydevice_ranks.inc"
-
-  integer(c_int32_t) function fill(device, y, value, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    ELEMENT, pointer, intent(in) :: y(:)
-    ELEMENT, target, intent(in) :: value
-    status = anydevice_fill(device, ELEMENT_TYPE, start(y, length(y)), length(y), c_loc(value), stream)
-  end function
-
-  integer(c_int32_t) function scale_array(device, y, factor, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    ELEMENT, pointer, intent(in) :: y(:)
-    ELEMENT, target, intent(in) :: factor
-    status = anydevice_scale(device, ELEMENT_TYPE, start(y, length(y)), length(y), c_loc(factor), stream)
-  end function
-
-  integer(c_int32_t) function axpy(device, y, x, factor, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    ELEMENT, pointer, intent(in) :: y(:), x(:)
-    ELEMENT, target, intent(in) :: factor
-    status = anydevice_axpy(device, ELEMENT_TYPE, start(y, length(x)), start(x, length(y)), &
-                            length(y), c_loc(factor), stream)
-  end function
-
-  ! A result is an array of one element, which the device can reach.
-  integer(c_int32_t) function reduce_array(device, reduction, x, result, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    integer(c_int32_t), intent(in) :: reduction
-    ELEMENT, pointer, intent(in) :: x(:), result(:)
-    status = anydevice_reduce(device, reduction, ELEMENT_TYPE, start(x, length(x)), length(x), &
-                              ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
-  end function
-
-  integer(c_int32_t) function dot(device, x, y, result, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    ELEMENT, pointer, intent(in) :: x(:), y(:), result(:)
-    status = anydevice_dot(device, ELEMENT_TYPE, start(x, length(y)), start(y, length(x)), length(x), &
-                           ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
-  end function
-
-  integer(c_int32_t) function exact_sum(device, x, result, stream) result(status)
-    type(c_ptr), intent(in) :: device, stream
-    ELEMENT, pointer, intent(in) :: x(:), result(:)
-    status = anydevice_exact_sum(device, ELEMENT_TYPE, start(x, length(x)), length(x), &
-                                 ELEMENT_TYPE, start(result, 1_c_size_t), .false._c_bool, stream)
-  end function
+#include "anydevice_algorithms.inc"
 #undef ELEMENT
 #undef ELEMENT_TYPE

@@ -194,6 +194,14 @@ anydevice_status anydevice_fill(const struct anydevice_device *device,
                                 const void *value,
                                 void *stream);
 
+// The same, with a scalar that the device reads when this runs.
+anydevice_status anydevice_fill_with(const struct anydevice_device *device,
+                                     anydevice_type element,
+                                     void *y,
+                                     size_t len,
+                                     const void *scalar,
+                                     void *stream);
+
 // Multiplies each element of `y` by the one at `factor`, on the host.
 anydevice_status anydevice_scale(const struct anydevice_device *device,
                                  anydevice_type element,
@@ -201,6 +209,14 @@ anydevice_status anydevice_scale(const struct anydevice_device *device,
                                  size_t len,
                                  const void *factor,
                                  void *stream);
+
+// The same, with a scalar that the device reads when this runs.
+anydevice_status anydevice_scale_with(const struct anydevice_device *device,
+                                      anydevice_type element,
+                                      void *y,
+                                      size_t len,
+                                      const void *scalar,
+                                      void *stream);
 
 // Adds `x` times the element at `factor`, on the host, to `y`.
 anydevice_status anydevice_axpy(const struct anydevice_device *device,
@@ -210,6 +226,15 @@ anydevice_status anydevice_axpy(const struct anydevice_device *device,
                                 size_t len,
                                 const void *factor,
                                 void *stream);
+
+// The same, with a scalar that the device reads when this runs.
+anydevice_status anydevice_axpy_with(const struct anydevice_device *device,
+                                     anydevice_type element,
+                                     void *y,
+                                     const void *x,
+                                     size_t len,
+                                     const void *scalar,
+                                     void *stream);
 
 // Zeroes memory, or reads it and writes it back.
 anydevice_status anydevice_touch(const struct anydevice_device *device,
@@ -315,6 +340,15 @@ anydevice_status anydevice_batch_fill(const struct anydevice_device *device,
                                       size_t entry_bytes,
                                       const void *value,
                                       void *stream);
+
+// The same, with a scalar that the device reads when this runs.
+anydevice_status anydevice_batch_fill_with(const struct anydevice_device *device,
+                                           anydevice_type element,
+                                           void *const *to,
+                                           size_t count,
+                                           size_t entry_bytes,
+                                           const void *scalar,
+                                           void *stream);
 
 // Zeroes each entry, or reads it and writes it back.
 anydevice_status anydevice_batch_touch(const struct anydevice_device *device,
@@ -450,6 +484,22 @@ anydevice_status anydevice_event_seconds(const struct anydevice_device *device,
                                          void *second,
                                          double *out_seconds);
 
+// Calls a function that anydevice_program_function names for each of `len` elements.
+//
+// `arguments` has `count` pointers, one for each parameter except an index: to an array or a result
+// that the device can reach, or to a scalar on the host. `sizes` has the size of each one's element,
+// which is checked. If bit i of `on_device` is set, scalar i is read on the device when the function
+// runs. If bit i of `combines` is set, result i takes in what it holds.
+anydevice_status anydevice_apply(const struct anydevice_module *module,
+                                 const char *name,
+                                 size_t len,
+                                 size_t count,
+                                 const void *const *arguments,
+                                 const size_t *sizes,
+                                 uint32_t on_device,
+                                 uint32_t combines,
+                                 void *stream);
+
 // Captures, in relaxed mode, what is enqueued on `stream` and on streams that wait for its events.
 anydevice_status anydevice_capture_begin(const struct anydevice_device *device, void *stream);
 
@@ -528,6 +578,10 @@ anydevice_status anydevice_program_define(struct anydevice_program *program,
 
 // Names a __global__ function that will be launched, such as "step" or "sim::flux<float, 4>".
 anydevice_status anydevice_program_kernel(struct anydevice_program *program, const char *name);
+
+// Names a __device__ function of the first source for anydevice_apply. It may touch only its
+// arguments. This makes the program reproducible.
+anydevice_status anydevice_program_function(struct anydevice_program *program, const char *name);
 
 // Passes one argument to the compilers of a platform.
 anydevice_status anydevice_program_flag(struct anydevice_program *program,

@@ -5,7 +5,9 @@ use crate::control::anydevice_device;
 use crate::status::*;
 use crate::streams::with_capture_check;
 use anydevice::{ExactSum, Result, Tolerance};
-use device_algorithms::raw::{self, Elements, Form, Inspection, Outlet, Plan, Reduce, Type};
+use device_algorithms::raw::{
+    self, Elements, Form, Inspection, Outlet, Plan, Reduce, Scalar, Type,
+};
 use device_api::contract::StreamHandle;
 use device_api::raw::{Operation, Reach};
 use std::ffi::c_void;
@@ -78,64 +80,57 @@ fn elements(
     byte_size(len, element.bytes()).map(|_| Elements { element, address, len })
 }
 
-/// The bits of the element at `value`.
+/// The bits of a number of `bytes`.
 ///
 /// # Safety
-/// `value` is null or points to one element on the host.
-pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Result<u64> {
-    let (size, mut cell) = (element_type(element)?.bytes(), 0u64);
-    address(value, 1, "the value")
-        // SAFETY: `address` has refused null, the caller guarantees one element, and no element is
-        // larger than the cell.
-        .map(|_| unsafe { (&raw mut cell).cast::<u8>().copy_from(value.cast(), size) })?;
-    Ok(cell)
+/// `value` is null or points to that number on the host.
+pub(crate) unsafe fn scalar_bits(bytes: usize, value: *const c_void) -> Result<u64> {
+    let mut bits = [0; 8];
+    // SAFETY: the caller guarantees the bytes.
+    bits.iter_mut()
+        .zip(unsafe { list(value.cast(), bytes, "the value") }?)
+        .for_each(|(to, from)| *to = *from);
+    Ok(u64::from_le_bytes(bits))
 }
 
+/// The element at `value`, on the host.
+///
 /// # Safety
-/// The same as for [`run`].
-unsafe fn enqueue(operation: Operation, stream: StreamHandle, plan: Plan) -> Result<()> {
-    // SAFETY: the caller guarantees the stream and the plan's memory.
-    unsafe {
-        let enqueue = || plan.enqueue(operation, stream, Reach::Allocations);
-        operation.enqueue_commands(stream, plan.launches(), enqueue)
-    }
+/// `value` is null or points to one element.
+pub(crate) unsafe fn scalar(element: anydevice_type, value: *const c_void) -> Result<Scalar> {
+    // SAFETY: this function has the same requirement.
+    unsafe { scalar_bits(element_type(element)?.bytes(), value) }.map(Scalar::given)
 }
 
-/// Plans the algorithm `name`, and enqueues it.
+/// The element at `value`, which the device reads.
+pub(crate) fn device_scalar(element: anydevice_type, value: *const c_void) -> Result<Scalar> {
+    elements(element, value, 1, "the scalar").map(|one| Scalar::at(one.address))
+}
+
+/// Plans the algorithm `name`, and enqueues it with the scratch that it needs.
 ///
 /// # Safety
 /// `stream` is null or valid. The memory that the plan uses stays valid, and free of conflicting
 /// use, until it has run.
-pub(crate) unsafe fn run(
+pub(crate) unsafe fn run<'k>(
     device: Handle,
     name: &'static str,
     stream: *mut c_void,
-    plan: impl FnOnce(Operation) -> Result<Plan>,
+    plan: impl FnOnce(Operation) -> Result<Plan<'k>>,
 ) -> anydevice_status {
     let stream = StreamHandle::new(stream);
-    // SAFETY: the caller guarantees the stream and the plan's memory.
-    on_device(device, name, |_, operation| unsafe {
-        with_capture_check(operation, stream, |_| enqueue(operation, stream, plan(operation)?))
-    })
-}
-
-/// Does the same as [`run`], for a plan that also gets the address of its scratch.
-///
-/// # Safety
-/// The same as for [`run`].
-unsafe fn run_with_scratch(
-    device: Handle,
-    name: &'static str,
-    stream: *mut c_void,
-    plan: impl FnOnce(Operation, usize) -> Result<Plan>,
-) -> anydevice_status {
     // SAFETY: only this plan uses the scratch. The caller guarantees the stream and all other memory.
     on_device(device, name, |_, operation| unsafe {
-        operation.with_stream(StreamHandle::new(stream), |stream| {
-            operation.with_scratch(stream, raw::SCRATCH_BYTES, |scratch| {
-                enqueue(operation, stream.handle(), plan(operation, scratch)?)
-            })
-        })
+        let plan = with_capture_check(operation, stream, |_| plan(operation))?;
+        let (launches, bytes) = (plan.launches(), plan.scratch_bytes());
+        let enqueue = |scratch| {
+            let all = || plan.enqueue(operation, stream, scratch, Reach::Allocations);
+            operation.enqueue_commands(stream, launches, all)
+        };
+        match bytes {
+            0 => enqueue(0),
+            _ => operation.with_stream(stream, |own| operation.with_scratch(own, bytes, enqueue)),
+        }
     })
 }
 
@@ -154,6 +149,24 @@ pub unsafe extern "C" fn anydevice_fill(
     unsafe {
         run(device, "fill", stream, |operation| {
             raw::fill(operation, elements(element, y, len, "y")?, scalar(element, value)?)
+        })
+    }
+}
+
+/// The same, with a scalar that the device reads when this runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_fill_with(
+    device: Option<&'static anydevice_device>,
+    element: anydevice_type,
+    y: *mut c_void,
+    len: usize,
+    scalar: *const c_void,
+    stream: *mut c_void,
+) -> anydevice_status {
+    // SAFETY: the plan uses only what the arguments describe, which the caller keeps valid.
+    unsafe {
+        run(device, "fill_with", stream, |operation| {
+            raw::fill(operation, elements(element, y, len, "y")?, device_scalar(element, scalar)?)
         })
     }
 }
@@ -177,6 +190,24 @@ pub unsafe extern "C" fn anydevice_scale(
     }
 }
 
+/// The same, with a scalar that the device reads when this runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_scale_with(
+    device: Option<&'static anydevice_device>,
+    element: anydevice_type,
+    y: *mut c_void,
+    len: usize,
+    scalar: *const c_void,
+    stream: *mut c_void,
+) -> anydevice_status {
+    // SAFETY: the plan uses only what the arguments describe, which the caller keeps valid.
+    unsafe {
+        run(device, "scale_with", stream, |operation| {
+            raw::scale(operation, elements(element, y, len, "y")?, device_scalar(element, scalar)?)
+        })
+    }
+}
+
 /// Adds `x` times the element at `factor`, on the host, to `y`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_axpy(
@@ -195,6 +226,30 @@ pub unsafe extern "C" fn anydevice_axpy(
             raw::axpy(
                 operation,
                 scalar(element, factor)?,
+                elements(element, x, len, "x")?.address,
+                elements(element, y, len, "y")?,
+            )
+        })
+    }
+}
+
+/// The same, with a scalar that the device reads when this runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_axpy_with(
+    device: Option<&'static anydevice_device>,
+    element: anydevice_type,
+    y: *mut c_void,
+    x: *const c_void,
+    len: usize,
+    scalar: *const c_void,
+    stream: *mut c_void,
+) -> anydevice_status {
+    // SAFETY: the plan uses only what the arguments describe, which the caller keeps valid.
+    unsafe {
+        run(device, "axpy_with", stream, |operation| {
+            raw::axpy(
+                operation,
+                device_scalar(element, scalar)?,
                 elements(element, x, len, "x")?.address,
                 elements(element, y, len, "y")?,
             )
@@ -271,14 +326,13 @@ pub unsafe extern "C" fn anydevice_reduce(
     // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
     // until it has run.
     unsafe {
-        run_with_scratch(device, "reduce", stream, |operation, scratch| {
+        run(device, "reduce", stream, |operation| {
             let reduction = choice(&reductions, reduction, "a reduction")?;
             raw::reduce(
                 operation,
                 reduction,
                 elements(element, x, len, "x")?,
                 outlet(result_type, result, combines)?,
-                scratch,
             )
         })
     }
@@ -300,14 +354,13 @@ pub unsafe extern "C" fn anydevice_dot(
     // SAFETY: the plan uses `len` elements of `x` and `y` and one result, which the caller keeps
     // valid until it has run.
     unsafe {
-        run_with_scratch(device, "dot", stream, |operation, scratch| {
+        run(device, "dot", stream, |operation| {
             let dot = Reduce::Dot(elements(element, y, len, "y")?.address);
             raw::reduce(
                 operation,
                 dot,
                 elements(element, x, len, "x")?,
                 outlet(result_type, result, combines)?,
-                scratch,
             )
         })
     }
@@ -328,7 +381,7 @@ pub unsafe extern "C" fn anydevice_exact_sum(
     // SAFETY: the plan uses `len` elements of `x` and one result, which the caller keeps valid
     // until it has run.
     unsafe {
-        run_with_scratch(device, "exact_sum", stream, |operation, scratch| {
+        run(device, "exact_sum", stream, |operation| {
             let (form, aligned_as) = match result_type {
                 ANYDEVICE_ACCUMULATOR => (Form::Whole, ANYDEVICE_U32),
                 _ => (
@@ -337,14 +390,7 @@ pub unsafe extern "C" fn anydevice_exact_sum(
                 ),
             };
             let result = outlet(aligned_as, result, combines)?.address;
-            raw::exact_sum(
-                operation,
-                elements(element, x, len, "x")?,
-                form,
-                result,
-                combines,
-                scratch,
-            )
+            raw::exact_sum(operation, elements(element, x, len, "x")?, form, result, combines)
         })
     }
 }
@@ -391,17 +437,11 @@ unsafe fn inspect(
     inspection: impl FnOnce() -> Result<(Inspection, Elements)>,
 ) -> anydevice_status {
     // SAFETY: the caller guarantees the stream, the arrays and the result, which are all that the
-    // plan uses besides its scratch.
+    // plan uses.
     unsafe {
-        run_with_scratch(device, name, stream, |operation, scratch| {
+        run(device, name, stream, |operation| {
             let (inspection, x) = inspection()?;
-            raw::inspect(
-                operation,
-                inspection,
-                x,
-                outlet(ANYDEVICE_U64, result, false)?.address,
-                scratch,
-            )
+            raw::inspect(operation, inspection, x, outlet(ANYDEVICE_U64, result, false)?.address)
         })
     }
 }

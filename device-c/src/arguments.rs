@@ -21,6 +21,16 @@ pub fn address<T>(pointer: *const T, count: usize, what: &str) -> Result<usize> 
     given((count == 0 || !pointer.is_null()).then_some(pointer as usize), what)
 }
 
+/// The `len` values at `start`, which may be null only if there are none.
+///
+/// # Safety
+/// `start` is null or points to `len` values.
+pub unsafe fn list<'a, T>(start: *const T, len: usize, what: &str) -> Result<&'a [T]> {
+    address(start, len, what)?;
+    // SAFETY: `address` has refused null, and the caller guarantees `len` values.
+    Ok(if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(start, len) } })
+}
+
 /// Writes the result of `make` to `out`. If `out` is null, `make` is not called.
 ///
 /// # Safety

@@ -1,11 +1,11 @@
 //! Operations over raw pointer tables. Sizes and strides count bytes, and null entries are skipped.
 
-use crate::algorithms::{anydevice_type, element_type, run, scalar};
+use crate::algorithms::{anydevice_type, device_scalar, element_type, run, scalar};
 use crate::arguments::*;
 use crate::control::anydevice_device;
 use crate::status::*;
 use anydevice::{Buffer, Result};
-use device_algorithms::raw::{self, Change, Plan, Side, Type};
+use device_algorithms::raw::{self, Change, Plan, Scalar, Side, Type};
 use device_api::internals::Span;
 use device_api::raw::{Extents, Operation};
 use std::ffi::c_void;
@@ -36,17 +36,19 @@ fn plan(
     change: Change,
     to: Side,
     extents: Extents,
-) -> Result<Plan> {
+) -> Result<Plan<'static>> {
     let from = match change {
         Change::Copy(from) | Change::Accumulate(_, from) => Some(from),
         Change::Fill(..) | Change::Touch => None,
     };
     let device = given(device, "the device")?.raw;
-    let is_constant = from.into_iter().chain([to]).all(|side| match side {
-        Side::Table(address) => device.is_constant_table(address),
-        Side::Strided(..) | Side::Packed(_) => true,
+    let known = from.into_iter().chain([to]).map(|side| match side {
+        Side::Table(address) => device.is_table_aligned(address),
+        Side::Strided(..) | Side::Packed(_) => Some(true),
     });
-    raw::batch(operation, change, to, &Extents { is_constant, ..extents })
+    let aligned = known.reduce(|a, b| Some(a? & b?)).flatten();
+    let (is_constant, is_aligned) = (aligned.is_some(), aligned == Some(true));
+    raw::batch(operation, change, to, &Extents { is_constant, is_aligned, ..extents })
 }
 
 unsafe fn batch(
@@ -89,6 +91,29 @@ pub unsafe extern "C" fn anydevice_batch_fill(
     }
 }
 
+/// The same, with a scalar that the device reads when this runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_batch_fill_with(
+    device: Option<&'static anydevice_device>,
+    element: anydevice_type,
+    to: *const *mut c_void,
+    count: usize,
+    entry_bytes: usize,
+    scalar: *const c_void,
+    stream: *mut c_void,
+) -> anydevice_status {
+    // SAFETY: the plan uses only what the arguments describe, which the caller keeps valid.
+    unsafe {
+        let sides = || {
+            Ok((
+                Change::Fill(whole(element, entry_bytes)?, device_scalar(element, scalar)?),
+                table(to, count)?,
+            ))
+        };
+        batch(device, "batch_fill_with", stream, [count, entry_bytes], sides)
+    }
+}
+
 /// Zeroes each entry, or reads it and writes it back.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_batch_touch(
@@ -99,7 +124,7 @@ pub unsafe extern "C" fn anydevice_batch_touch(
     zeroes: bool,
     stream: *mut c_void,
 ) -> anydevice_status {
-    let change = if zeroes { Change::Fill(Type::U8, 0) } else { Change::Touch };
+    let change = if zeroes { Change::Fill(Type::U8, Scalar::given(0)) } else { Change::Touch };
     // SAFETY: the plan uses `count` entries of the table, which the caller keeps valid until it has
     // run.
     unsafe {

@@ -7,15 +7,14 @@ use anydevice::{Launch, Program, Result};
 use device_api::contract::StreamHandle;
 use device_api::raw::{self, Reach};
 use std::ffi::{c_char, c_void};
-use std::slice;
 
 /// HIP C++ device code: sources, headers and defines, and the names of its kernels.
 pub struct anydevice_program(Program);
 
 /// A program that is loaded on a device.
 pub struct anydevice_module {
-    device: &'static anydevice_device,
-    loaded: raw::Module,
+    pub(crate) device: &'static anydevice_device,
+    pub(crate) loaded: raw::Module,
 }
 
 fn change(
@@ -140,6 +139,19 @@ pub unsafe extern "C" fn anydevice_program_kernel(
     })
 }
 
+/// Names a __device__ function of the first source for anydevice_apply. It may touch only its
+/// arguments. This makes the program reproducible.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_program_function(
+    program: Option<&mut anydevice_program>,
+    name: *const c_char,
+) -> anydevice_status {
+    change(program, "program_function", |program| {
+        // SAFETY: `name` is null or a C string, which is copied.
+        Ok(program.function(unsafe { text(name, "the name") }?))
+    })
+}
+
 /// Passes one argument to the compilers of a platform.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_program_flag(
@@ -224,11 +236,6 @@ pub unsafe extern "C" fn anydevice_launch(
     sizes: *const usize,
     stream: *mut c_void,
 ) -> anydevice_status {
-    unsafe fn array<'a, T>(start: *const T, len: usize, what: &str) -> Result<&'a [T]> {
-        address(start, len, what)
-            // SAFETY: `address` has refused null, and the caller guarantees `len` values.
-            .map(|_| if len == 0 { &[] } else { unsafe { slice::from_raw_parts(start, len) } })
-    }
     // SAFETY: each array has the length that is stated for it, and the arguments' sizes are checked
     // against the kernel's. The caller keeps the stream and the kernel's memory valid.
     guarded("launch", || unsafe {
@@ -236,7 +243,7 @@ pub unsafe extern "C" fn anydevice_launch(
         let operation = device.raw.begin("launch")?;
         let kernel = loaded.kernel(operation, &text(kernel, "the kernel's name")?)?;
         let (arguments, sizes) =
-            (array(arguments, count, "arguments")?, array(sizes, count, "sizes")?);
+            (list(arguments, count, "arguments")?, list(sizes, count, "sizes")?);
         let expected = kernel.function.slots.iter().map(|slot| slot.bytes);
         if !expected.clone().eq(sizes.iter().copied()) {
             return Err(operation.invalid(format!(
@@ -248,7 +255,7 @@ pub unsafe extern "C" fn anydevice_launch(
         arguments
             .iter()
             .try_for_each(|&argument| address(argument, 1, "a pointer in arguments").map(drop))?;
-        let axes = |sizes, what| array(sizes, 3, what).map(|sizes| [sizes[0], sizes[1], sizes[2]]);
+        let axes = |sizes, what| list(sizes, 3, what).map(|sizes| [sizes[0], sizes[1], sizes[2]]);
         let launch =
             Launch::new(axes(grid, "grid")?, axes(block, "block")?).shared_bytes(shared_bytes);
         let stream = StreamHandle::new(stream);

@@ -15,6 +15,7 @@ mod batch;
 mod control;
 mod copy;
 mod events;
+mod functions;
 mod graphs;
 mod kernels;
 mod memory;

@@ -182,6 +182,34 @@ static void the_other_algorithms_give_their_answers(void) {
     OK(anydevice_free(device, at));
 }
 
+static void a_function_takes_scalars_from_either_side(void) {
+    anydevice_program* program;
+    anydevice_module* module;
+    OK(anydevice_program_create("f.hip",
+                                "__device__ void f(double& y, anydevice::Index i, int a, double b, "
+                                "anydevice::Sum<double>& sum) { y += a * int(i) + b; sum.add(y); }",
+                                &program));
+    OK(anydevice_program_function(program, "f"));
+    OK(anydevice_module_load(device, program, &module));
+    OK(anydevice_program_destroy(program));
+    enum { LEN = 10000 };
+    double *y = pinned((LEN + 2) * sizeof *y), *b = y + LEN, *sum = b + 1;
+    const int a = 2;
+    const void* arguments[] = {y, &a, b, sum};
+    const size_t sizes[] = {8, 4, 8, 8}, wrong[] = {4, 4, 8, 8};
+    *b = 3, *sum = 7;
+    REFUSED(anydevice_apply(module, "f", LEN, 4, arguments, wrong, 0, 0, NULL), "[8, 4, 8, 8]");
+    REFUSED(anydevice_apply(module, "f", LEN, 4, arguments, sizes, 1, 0, NULL), "argument 0");
+    OK(anydevice_fill_with(device, ANYDEVICE_F64, y, LEN, b, NULL));
+    OK(anydevice_scale_with(device, ANYDEVICE_F64, y, LEN, b, NULL));
+    OK(anydevice_apply(module, "f", LEN, 4, arguments, sizes, 1 << 2, 1 << 3, NULL));
+    OK(anydevice_axpy_with(device, ANYDEVICE_F64, y, y + 1, 1, b, NULL));
+    OK(anydevice_module_unload(module));
+    EXPECT(y[0] == 12 + 3 * 14 && y[LEN - 1] == 12 + 2 * (LEN - 1));
+    EXPECT(*sum == 7 + 12.0 * LEN + LEN * (LEN - 1.0));
+    OK(anydevice_free(device, y));
+}
+
 int main(void) {
     size_t free_bytes;
     OK(anydevice_open(ANYDEVICE_DEFAULT_DEVICE, &device));
@@ -191,5 +219,6 @@ int main(void) {
     programs_are_built_loaded_and_checked();
     programs_come_from_files_and_kernels_have_cpp_names();
     the_other_algorithms_give_their_answers();
+    a_function_takes_scalars_from_either_side();
     puts("the C ABI passed");
 }

@@ -51,10 +51,12 @@ program typed
   call anydevice_check(anydevice_task_reads(device, x(1:2), stream))
   call anydevice_check(anydevice_task_writes(device, x(4:4), stream))
   call anydevice_check(anydevice_exact_sum(device, x(1:2), x(4:4), stream))
+  call anydevice_check(anydevice_task_begin(device, 'scale'//c_null_char, stream))
+  call anydevice_check(anydevice_scale_with(device, x(4:4), x(2:2), stream))
   call anydevice_check(anydevice_capture_end(device, stream, step))
   call anydevice_check(anydevice_graph_launch(step, stream))
   call anydevice_check(anydevice_graph_destroy(step))
-  if (x(4) /= 3) error stop 'the scheduled step is wrong'
+  if (x(4) /= 6) error stop 'the scheduled step is wrong'
 
   if (anydevice_device_text(0, 77, text) /= ANYDEVICE_INVALID_INPUT) error stop 'no error'
   if (index(anydevice_string(anydevice_last_error()), '77 is not') == 0) error stop 'no message'

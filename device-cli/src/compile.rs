@@ -23,6 +23,9 @@ pub struct Options {
     /// Name a kernel as Program::kernel does, such as 'sim::flux<float, 4>' for a template
     #[arg(long, value_name = "NAME")]
     kernel: Vec<String>,
+    /// Name a function as Program::function does
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
     /// Define a macro
     #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
     define: Vec<String>,
@@ -39,6 +42,7 @@ fn program(options: &Options) -> Result<Program> {
     program = options.files[1..].iter().fold(program, Program::file);
     program = options.include_folder.iter().fold(program, Program::include_folder);
     program = options.kernel.iter().cloned().fold(program, Program::kernel);
+    program = options.function.iter().cloned().fold(program, Program::function);
     for define in &options.define {
         let (name, value) = define.split_once('=').unwrap_or((define, "1"));
         program = program.define(name.to_owned(), value);

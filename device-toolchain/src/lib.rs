@@ -27,6 +27,7 @@ pub use cache::Cache;
 pub use error::{Error, Result};
 pub use files::{Gathered, gather, outside_files};
 pub use image::Image;
+pub use names::functions::{applied_function, function_kernel};
 pub use names::kernel_name;
 pub use platform::Platform;
 pub use program::{Program, Recipe, embedded_targets, recipe};

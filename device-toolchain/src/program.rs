@@ -1,7 +1,7 @@
 //! The description of a user's device code.
 
 use crate::files::DEFINITION_PREFIX;
-use crate::{Platform, kernel_name};
+use crate::{Platform, function_kernel, kernel_name};
 use std::borrow::Cow;
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
@@ -38,6 +38,7 @@ pub struct Recipe {
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) defines: Vec<(Text, String)>,
     pub(crate) kernels: Vec<Text>,
+    pub(crate) functions: Vec<Text>,
     pub(crate) flags: Vec<Flag>,
     pub(crate) reproducible: bool,
     pub(crate) debug: bool,
@@ -106,6 +107,19 @@ impl Program {
         } else {
             self.changed(|recipe| recipe.kernels.push(name))
         }
+    }
+
+    /// Names a `__device__` function of the first source, which `Stream::apply` will call for each
+    /// element of some arrays. It is named as a [kernel](Self::kernel) is.
+    ///
+    /// This makes the program [reproducible](Self::reproducible).
+    pub fn function(self, name: impl Into<Text>) -> Self {
+        let name = kernel_name(&name.into()).into();
+        if self.recipe.functions.contains(&name) {
+            return self;
+        }
+        let program = self.kernel(function_kernel(&name)).reproducible();
+        program.changed(|recipe| recipe.functions.push(name))
     }
 
     /// Adds a header, which an `#include` of `name` finds, as does one of its path from the
@@ -227,14 +241,24 @@ impl Recipe {
     /// A Rust expression that builds it again, where `Program` and `Platform` are in scope. Its
     /// files must have been gathered.
     pub fn to_rust(&self) -> String {
-        let Self { sources, headers, folders: _, defines, kernels, flags, reproducible, debug } =
-            self;
+        let Self {
+            sources,
+            headers,
+            folders: _,
+            defines,
+            kernels,
+            functions,
+            flags,
+            reproducible,
+            debug,
+        } = self;
         let file = |File { name, text, .. }: &File| format!("({name:?}, {text:?})");
         let mut calls = vec![format!("Program::new{}", file(&sources[0]))];
         calls.extend(sources[1..].iter().map(|source| format!("source{}", file(source))));
         calls.extend(headers.iter().map(|header| format!("header{}", file(header))));
         calls.extend(defines.iter().map(|(name, value)| format!("define({name:?}, {value:?})")));
         calls.extend(kernels.iter().map(|name| format!("kernel({name:?})")));
+        calls.extend(functions.iter().map(|name| format!("function({name:?})")));
         calls.extend(flags.iter().map(|Flag { platform, since, text }| {
             format!("flag_since(Platform::{platform:?}, {since:?}, {text:?})")
         }));

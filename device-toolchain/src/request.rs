@@ -109,7 +109,11 @@ impl Request {
     }
 
     fn uses_embedded(&self) -> bool {
-        !self.skips_embedded && !self.checks_accesses
+        // An embedded host image may have no line tables for perf and gdb.
+        let wants_lines = self.publishes_symbols
+            && self.target.platform() == Platform::Host
+            && Compiler::find(self).is_ok();
+        !self.skips_embedded && !self.checks_accesses && !wants_lines
     }
 
     fn find_or_compile(&self, program: &Program) -> Result<Image> {

@@ -5,7 +5,7 @@
 
 use crate::debugger::SOURCE_FOLDER;
 use crate::image::PROGRAM_PREFIX;
-use crate::names::Name;
+use crate::names::{Name, functions};
 use crate::preamble::preamble;
 use crate::program::{File, Recipe};
 use crate::{Error, Result};
@@ -47,15 +47,21 @@ impl<'a> Unit<'a> {
         for (index, header) in recipe.headers.iter().enumerate() {
             headers.push((header_name(index), relocate(header, recipe)?));
         }
-        let own: Vec<_> =
+        let mut own: Vec<_> =
             recipe.sources.iter().map(|source| relocate(source, recipe)).collect::<Result<_>>()?;
+        for name in &recipe.functions {
+            own[0] += &functions::definition(&Name::parse(name)?);
+        }
         let files: Vec<_> =
             headers.iter().map(|(_, text)| text).chain(&own).map(String::as_str).collect();
         let mut lines = files.iter().flat_map(|text| text.lines());
         let includes_a_path =
             lines.clone().any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
         let is_closed = recipe.flags.is_empty() && lines.all(stays_inside);
-        let preamble = preamble(&files, is_closed);
+        let mut preamble = preamble(&files, is_closed);
+        if !recipe.functions.is_empty() {
+            preamble += "#include <anydevice/detail/apply.h>\n";
+        }
         let (hash, mut sources) = (hash(format!("{recipe:?}").as_bytes()), Vec::new());
         for (index, source) in own.iter().enumerate() {
             let mut text = format!("{preamble}#include \"{DEFINES}\"\n");
@@ -93,6 +99,16 @@ impl<'a> Unit<'a> {
             open.extend(included(line).and_then(|(name, _)| Some(unseen.remove(name)?.lines())));
         }
         text
+    }
+
+    /// Whether the lanes of a warp may work together, as far as the program's text tells.
+    pub fn may_use_warps(&self) -> bool {
+        let stems = ["shfl", "ballot", "__any", "__all", "activemask", "__match", "__reduce"];
+        let stems = stems.into_iter().chain(["warp_", "syncwarp", "cooperative_groups", "##"]);
+        let texts = self.recipe.sources.iter().chain(&self.recipe.headers).map(|file| &*file.text);
+        let texts = texts.chain(self.recipe.defines.iter().map(|(_, value)| value.as_str()));
+        !self.recipe.flags.is_empty()
+            || stems.into_iter().any(|stem| texts.clone().any(|text| text.contains(stem)))
     }
 
     /// Every header, for a compiler that has no standard library.

@@ -132,7 +132,7 @@ fn scratch_of_any_size_is_reused_by_its_stream_and_then_given_back() -> Test {
         internals::with_scratch(stream, operation, bytes, |address| {
             // SAFETY: the fill stays within the scratch.
             let zero = |on| unsafe { operation.zero(on, address + bytes - 8, 8) };
-            internals::submit(stream, operation, &[], 1, zero)
+            internals::submit(stream, operation, &[], (None, 1), zero)
         })
     };
     for mode in MODES {

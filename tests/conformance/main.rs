@@ -13,6 +13,7 @@ mod debugging;
 mod exact;
 mod exits;
 mod failures;
+mod functions;
 mod graphs;
 mod growth;
 mod host_functions;

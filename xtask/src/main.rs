@@ -7,6 +7,7 @@ mod bundle;
 mod ci;
 mod interfaces;
 mod toolchains;
+mod typed;
 
 use anyhow::{Context, Result};
 use clap::Parser;

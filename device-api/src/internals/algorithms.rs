@@ -1,10 +1,10 @@
 //! For the crate that adds the algorithms to a stream.
 
 use crate::contract::StreamHandle;
-use crate::raw::Operation;
 use crate::raw::progress::Effects;
+use crate::raw::{self, Operation};
 use crate::tracking::{Access, Use, Work};
-use crate::{Result, Stream, View, ViewMut};
+use crate::{Module, Result, Stream, View, ViewMut};
 use bytemuck::Pod;
 
 /// Starts an operation on the stream's device.
@@ -14,17 +14,18 @@ pub fn begin(stream: &Stream, name: &'static str) -> Result<Operation> {
 }
 
 /// Orders work that has `uses`, and calls `enqueue` to make its `launches` on the vendor's stream.
-/// `enqueue` runs under the stream's lock, so it must not allocate or load.
+/// A graph's outline calls it `name`, or else as errors do. `enqueue` runs under the stream's lock, so it must not allocate or load.
 #[inline]
 pub fn submit(
     stream: &Stream,
     operation: Operation,
     uses: &[Use],
-    launches: usize,
+    (name, launches): (Option<&str>, usize),
     enqueue: impl FnOnce(StreamHandle) -> Result<()>,
 ) -> Result<()> {
     let effects = Effects { commands: launches as u64, ..Effects::default() };
-    stream.submit(operation, Work::new(uses, effects), |turn| enqueue(turn.stream()))
+    stream
+        .submit(operation, Work { name, ..Work::new(uses, effects) }, |turn| enqueue(turn.stream()))
 }
 
 /// Calls `body` with the address of `bytes` of scratch, for the work that it submits on `stream`.
@@ -37,6 +38,15 @@ pub fn with_scratch<R>(
 ) -> Result<R> {
     stream.check_may_enqueue(operation)?;
     operation.with_scratch(&stream.0.raw, bytes, body)
+}
+
+/// A module's loaded code, how its kernels use it, and the start of an operation on its device.
+pub fn parts_of<'a>(
+    module: &'a Module,
+    name: &'static str,
+) -> Result<(&'a raw::Module, Use<'a>, Operation)> {
+    let operation = module.resource.core.raw.begin(name)?;
+    Ok((&module.loaded, Use::of(&module.resource, module.access()), operation))
 }
 
 /// Elements on the device, and how an operation uses them.

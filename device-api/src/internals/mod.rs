@@ -4,10 +4,11 @@ mod algorithms;
 mod setup;
 
 pub use crate::auxiliary::own_program;
+pub use crate::kernels::signature::element_of;
 pub use crate::raw::{Options, skip_host_functions};
 pub use crate::tables::{Layout, check_strided, into_mut, layout, strided_table};
 pub use crate::tracking::{Access, Preload, Use};
-pub use algorithms::{Span, begin, submit, with_scratch};
+pub use algorithms::{Span, begin, parts_of, submit, with_scratch};
 pub use setup::{
     as_host_function, begin_discovery, error, info, is_host_function, open, preload, raw,
 };

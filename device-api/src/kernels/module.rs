@@ -14,8 +14,8 @@ use std::sync::Arc;
 /// A program that is loaded on a device. Its kernels, variables and graphs keep it loaded.
 #[derive(Clone)]
 pub struct Module {
-    resource: Arc<Resource>,
-    loaded: Arc<raw::Module>,
+    pub(crate) resource: Arc<Resource>,
+    pub(crate) loaded: Arc<raw::Module>,
 }
 
 impl Device {
@@ -31,7 +31,9 @@ impl Device {
     ///
     /// # Safety
     /// The program holds device code only. On the host it becomes part of this process, where any
-    /// other code, such as a global constructor, could do anything.
+    /// other code, such as a global constructor, could do anything. Each function that
+    /// [`Program::function`] names touches only its arguments and its own variables, reads no more
+    /// than the module's variables besides, and neither waits for nor works with other threads.
     pub unsafe fn load(&self, program: &Program) -> Result<Module> {
         let operation = self.core.raw.begin("load")?;
         operation.make_room_for_handle()?;
@@ -57,7 +59,7 @@ impl Module {
     /// `InvalidInput` if the program names no such kernel, or if its parameters are not `S`.
     pub fn kernel<S: Signature>(&self, name: &str) -> Result<Kernel<S>> {
         let operation = self.resource.core.raw.begin("Module::kernel")?;
-        let raw::Module { name: program, image, .. } = &*self.loaded;
+        let raw::Module { name: program, .. } = &*self.loaded;
         let kernel = self.loaded.kernel(operation, name)?;
         let (compiled, declared) = (&kernel.function.slots, S::slots());
         if !fits(compiled, &declared) {
@@ -74,8 +76,12 @@ impl Module {
                 describe(&declared)
             );
         }
-        let access = if image.globals.is_empty() { Access::Read } else { Access::Write };
-        Ok(Kernel::new(self.resource.clone(), access, kernel.clone()))
+        Ok(Kernel::new(self.resource.clone(), self.access(), kernel.clone()))
+    }
+
+    /// How a launch uses the module: it writes if there are variables.
+    pub(crate) fn access(&self) -> Access {
+        if self.loaded.image.globals.is_empty() { Access::Read } else { Access::Write }
     }
 
     /// A `__device__` or `__constant__` variable of the global namespace, as a buffer.

@@ -73,14 +73,20 @@ fn class_of<T: Pod>() -> Class {
     }
 }
 
-fn pointee_of<T: Pod>(depth: u32) -> Pointee {
-    let element = match class_of::<T>() {
-        _ if size_of::<T>() < 2 => return Pointee { bytes: 0, depth, element: Element::Any },
+/// What kind of element a `T` is.
+pub fn element_of<T: Pod>() -> Element {
+    match class_of::<T>() {
         Class::Float => Element::Float,
         Class::Integer => Element::Integer,
         _ => Element::Struct,
-    };
-    Pointee { bytes: size_of::<T>() as u32, depth, element }
+    }
+}
+
+fn pointee_of<T: Pod>(depth: u32) -> Pointee {
+    match size_of::<T>() {
+        ..2 => Pointee { bytes: 0, depth, element: Element::Any },
+        bytes => Pointee { bytes: bytes as u32, depth, element: element_of::<T>() },
+    }
 }
 
 impl<T: Pod> Parameter for T {

@@ -6,29 +6,26 @@ use super::{Category, Operation, Reach};
 use crate::contract::{Dispatch, Function, ModuleHandle, StreamHandle};
 use crate::{ErrorKind, Launch, Result};
 use device_toolchain::float_environment::Untrapped;
-use device_toolchain::{Image, Program, Request, embedded_targets, kernel_name, recipe};
+use device_toolchain::{
+    Image, Program, Request, applied_function, embedded_targets, kernel_name, recipe,
+};
 use parking_lot::Mutex;
 use std::ffi::{CString, c_void};
 use std::sync::OnceLock;
 
-/// How many built-in programs a device can hold. Slot 0 is this crate's own.
-pub const BUILTIN_SLOTS: usize = 64;
-
-/// Built-in programs, each loaded at its first use and kept for good.
-pub(super) struct Builtins {
-    /// The handles are kept so that a leak checker sees them.
-    slots: [OnceLock<(ModuleHandle, Vec<Kernel>)>; BUILTIN_SLOTS],
-    /// Each slot's lock is held while its program loads, so that it is loaded only once.
-    loading: [Mutex<()>; BUILTIN_SLOTS],
+/// The place of a built-in program, which is loaded at its first use and kept for good.
+#[derive(Debug, Default)]
+pub struct Builtin {
+    /// The handle is kept so that a leak checker sees it.
+    loaded: OnceLock<(ModuleHandle, Vec<Kernel>)>,
+    /// It is held while the program loads, so that it is loaded only once.
+    loading: Mutex<()>,
 }
 
-impl Default for Builtins {
-    fn default() -> Self {
-        Self {
-            slots: [const { OnceLock::new() }; BUILTIN_SLOTS],
-            loading: [const { Mutex::new(()) }; BUILTIN_SLOTS],
-        }
-    }
+#[derive(Default)]
+pub(super) struct Builtins {
+    own: Builtin,
+    algorithms: OnceLock<Box<[Builtin]>>,
 }
 
 /// A loaded program.
@@ -54,6 +51,8 @@ pub struct Kernel {
     /// Whether it waits for its predecessor by itself.
     overlaps: bool,
     is_builtin: bool,
+    /// Whether it calls a function of the user's for each element.
+    applies_function: bool,
 }
 
 impl Module {
@@ -142,7 +141,8 @@ impl Operation {
             // SAFETY: the module was loaded from this image, which has the kernel.
             let function =
                 self.call(|backend| unsafe { backend.function(handle, &image, &symbol) })?;
-            Ok(Kernel { name: name.to_owned(), function, overlaps: facts.overlaps, is_builtin })
+            let (overlaps, applies_function) = (facts.overlaps, applied_function(name).is_some());
+            Ok(Kernel { name: name.to_owned(), function, overlaps, is_builtin, applies_function })
         };
         let kernels = recipe(program).kernels().map(look_up).collect::<Result<_>>();
         // Unloading here might wait for the device.
@@ -155,27 +155,41 @@ impl Operation {
         CString::new(name).map_err(|_| self.invalid(format!("{name:?} holds a NUL")))
     }
 
-    /// The kernels of the built-in program that belongs in `slot`, in the program's order.
+    /// The device's place for this crate's own program.
+    pub(crate) fn own_builtin(self) -> &'static Builtin {
+        &self.device.builtins.own
+    }
+
+    /// The device's places for the algorithms' programs, of which there are `count`.
+    #[inline]
+    pub fn algorithm_builtins(self, count: usize) -> &'static [Builtin] {
+        self.device
+            .builtins
+            .algorithms
+            .get_or_init(|| (0..count).map(|_| Builtin::default()).collect())
+    }
+
+    /// The kernels of the built-in program that belongs in `place`, in the program's order.
     ///
     /// # Safety
-    /// The program holds device code only, and each kernel opens with `await_predecessor()`.
+    /// The place is this device's. The program holds device code only, and each kernel calls
+    /// `await_predecessor()` before it touches memory that another may write.
     #[inline]
     pub unsafe fn builtin(
         self,
-        slot: usize,
+        place: &'static Builtin,
         program: impl FnOnce() -> Program,
     ) -> Result<&'static [Kernel]> {
-        let builtins = &self.device.builtins;
-        if let Some((_, kernels)) = builtins.slots[slot].get() {
+        if let Some((_, kernels)) = place.loaded.get() {
             return Ok(kernels);
         }
-        let _loading = builtins.loading[slot].lock();
-        if let Some((_, kernels)) = builtins.slots[slot].get() {
+        let _loading = place.loading.lock();
+        if let Some((_, kernels)) = place.loaded.get() {
             return Ok(kernels);
         }
         // SAFETY: this function has the same requirements.
         let Module { handle, kernels, .. } = unsafe { self.load_as(&program(), true) }?;
-        Ok(&builtins.slots[slot].get_or_init(|| (handle, kernels)).1)
+        Ok(&place.loaded.get_or_init(|| (handle, kernels)).1)
     }
 
     #[inline]
@@ -208,7 +222,7 @@ impl Operation {
         }
         let (function, overlaps) = (kernel.function.handle, kernel.overlaps);
         let grants = match self.device.checks_accesses() {
-            true => self.device.grants(reach, kernel.is_builtin),
+            true => self.device.grants(reach, kernel.is_builtin || kernel.applies_function),
             false => None,
         };
         let grants = grants.as_ref();
@@ -216,7 +230,7 @@ impl Operation {
             Dispatch { function, grid, block, shared_bytes, arguments, overlaps, grants };
         // SAFETY: the shape has been checked, and the caller guarantees the stream and the arguments.
         let launch = || self.call(|backend| unsafe { backend.launch(stream, &dispatch) });
-        match kernel.is_builtin {
+        match kernel.is_builtin || kernel.applies_function {
             // An algorithm is traced as a whole.
             true => launch(),
             // SAFETY: the caller guarantees the stream.

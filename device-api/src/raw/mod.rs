@@ -53,7 +53,7 @@ pub(crate) use capture::Captured;
 pub use foreign::ForeignGraph;
 pub(crate) use host_tasks::HostTask;
 pub use host_tasks::skip_host_functions;
-pub use kernels::{BUILTIN_SLOTS, Kernel, Module};
+pub use kernels::{Builtin, Kernel, Module};
 pub use progress::StreamLease;
 pub use reach::Reach;
 pub use schedule::{Footprint, Order};

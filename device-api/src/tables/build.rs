@@ -94,6 +94,7 @@ impl Stream {
 
         let (extents, totals) = Extents::of(operation, ranges.iter().map(Range::len))?;
         let starts = ranges.iter().map(|range| if range.is_empty() { 0 } else { range.start });
+        let is_aligned = starts.clone().all(|start| start.is_multiple_of(16));
         let uploaded = self.upload(&starts.chain(totals.iter().copied()).collect::<Vec<_>>())?;
         let (pointers, is_uniform, sizes) =
             (uploaded.region.address, totals.is_empty(), ranges.iter().map(Range::len));
@@ -103,7 +104,7 @@ impl Stream {
         );
         Ok(Table::new(Layout {
             pointers,
-            extents: Extents { totals, is_constant: true, ..extents },
+            extents: Extents { totals, is_constant: true, is_aligned, ..extents },
             bytes,
             resources: distinct(
                 views.iter().map(|view| view.resource.clone()).chain([uploaded.resource]),
@@ -148,6 +149,7 @@ pub fn strided_table<T>(
 ) -> Result<Table<T>> {
     let [count, entry_bytes, stride] = shape;
     check_strided(operation, base, shape, base.used.access == Access::Write)?;
+    let is_aligned = (base.address | stride).is_multiple_of(16);
     // Until a recording's work has run, its table holds nulls, which are skipped.
     let mut pointers = stream.device().alloc::<usize>(count)?;
     if entry_bytes > 0 {
@@ -155,7 +157,7 @@ pub fn strided_table<T>(
     }
     Ok(Table::new(Layout {
         pointers: pointers.region.address,
-        extents: Extents { count, entry_bytes, ..Extents::default() },
+        extents: Extents { count, entry_bytes, is_aligned, ..Extents::default() },
         bytes: count * entry_bytes,
         resources: distinct(base.used.resources.iter().cloned().chain([pointers.resource])),
         covered: Coverage::strided(base.address, count, entry_bytes, stride),

@@ -25,6 +25,8 @@ pub struct Extents {
     pub ragged_pieces: Option<usize>,
     /// Whether no kernel writes the table itself.
     pub is_constant: bool,
+    /// Whether every pointer is known to be a multiple of 16.
+    pub is_aligned: bool,
 }
 
 impl Extents {

@@ -57,6 +57,7 @@ pub(crate) struct HostCompiler {
     tool: Tool,
     target: Target,
     is_checked: bool,
+    is_ahead_of_time: bool,
 }
 
 impl HostCompiler {
@@ -79,7 +80,12 @@ impl HostCompiler {
             arguments: words(&parts[1..]),
             variables: Vec::new(),
         };
-        Ok(Self { tool, target: request.target.clone(), is_checked: request.checks_accesses })
+        Ok(Self {
+            tool,
+            target: request.target.clone(),
+            is_checked: request.checks_accesses,
+            is_ahead_of_time: request.is_ahead_of_time,
+        })
     }
 
     fn compile_flags(&self, unit: &Unit, folder: &Path, is_clang: bool) -> Vec<String> {
@@ -91,6 +97,8 @@ impl HostCompiler {
             (true, _) => &["-O0", "-g"],
             // A higher level adds accesses that the source does not have, and a lower one is slow.
             (false, true) => &["-O1", "-g1"],
+            // The lanes of a warp find their order by the line tables.
+            (false, false) if self.is_ahead_of_time && !unit.may_use_warps() => &["-O3"],
             (false, false) => &["-O3", "-g1"],
         }));
         if self.is_checked {

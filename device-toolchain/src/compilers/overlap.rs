@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 const WAIT: &str = "griddepcontrol.wait;";
+const RELEASE: &str = "griddepcontrol.launch_dependents;";
 
 /// The body of a kernel or a device function, from the line after its opening brace.
 struct Body {
@@ -94,7 +95,7 @@ fn loads_after_storing(words: &[&str]) -> bool {
 /// that has waits of its own is left as it is.
 pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
     let has = |text| texts.iter().any(|ptx| ptx.contains(text));
-    if has("griddepcontrol") {
+    if has("griddepcontrol.wait") {
         return texts.to_vec();
     }
     let is_unfit = |word| is_read_only_load(word) || reads_stale_cache(word);
@@ -116,7 +117,9 @@ pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
         for Body { is_kernel, range } in bodies(ptx) {
             let body = &ptx[range.clone()];
             if is_kernel && fits(body) {
-                changed.extend([&ptx[done..range.start], WAIT]);
+                // A kernel that lets its successor start early should not first wait itself.
+                let release = if body.contains(RELEASE) { RELEASE } else { "" };
+                changed.extend([&ptx[done..range.start], release, WAIT]);
                 changed.extend(body.split_inclusive(char::is_whitespace).map(|word| {
                     let is_load = self::words(word).any(is_read_only_load);
                     if is_load { word.replace(".nc.", ".") } else { word.to_owned() }

@@ -1,7 +1,11 @@
 //! Compiled code, and what can be read from it without a device.
 
 mod amd;
+mod functions;
 mod nvidia;
+
+pub(crate) use functions::SIGNATURE_PREFIX;
+pub use functions::{Operand, Role};
 
 use crate::names::Name;
 pub use crate::names::symbols::readable;
@@ -25,6 +29,8 @@ pub struct Image {
     pub kernels: Vec<Facts>,
     /// Its `__device__` and `__constant__` variables.
     pub globals: Vec<Global>,
+    /// The name and the parameters of each function that its program names.
+    pub functions: Vec<(String, Vec<Operand>)>,
     /// A file with the same code, which the host loads in its place so that tools can read it.
     pub path: Option<PathBuf>,
     /// The names that its markers resolve, each with its kernel's symbol.
@@ -166,7 +172,8 @@ impl Image {
         }
         let marked =
             elf.symbols().filter_map(|s| resolve_marker(s.name().ok()?, &kernels)).collect();
-        Ok(Self { target, bytes, kernels, globals, path: None, marked })
+        let functions = functions::signatures(&elf)?;
+        Ok(Self { target, bytes, kernels, globals, functions, path: None, marked })
     }
 
     /// The one kernel that `name` means, in the spelling of [`kernel_name`](crate::kernel_name).
@@ -209,7 +216,10 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
     };
     let section = elf.section_by_index(index)?;
     let (name, home) = (symbol.name()?, section.name()?);
-    if name.starts_with(PROGRAM_PREFIX) || name.contains(MARKER_PREFIX) {
+    if name.starts_with(PROGRAM_PREFIX)
+        || name.starts_with(SIGNATURE_PREFIX)
+        || name.contains(MARKER_PREFIX)
+    {
         return Ok(false);
     }
     Ok(match target {

@@ -34,10 +34,11 @@ fn opens_with_wait(code: &[u8]) -> bool {
     const WAIT: u64 = 0x782e;
     /// `LDC`, `ULDC` and `LDCU`. Their bank 0 holds the launch's own parameters.
     const CONSTANT_LOADS: [u64; 3] = [0xb82, 0xab9, 0x7ac];
-    /// `NOP`; `S2R`, `S2UR` and `CS2R`; `MOV`, `IMAD` and `UMOV` of registers and numbers; and
+    /// `NOP` and `PREEXIT`; `S2R`, `S2UR` and `CS2R`; `MOV`, `IMAD` and `UMOV` of registers and numbers; and
     /// `IADD3` and `VIADD` of a number.
-    const HARMLESS: &[u64] =
-        &[0x918, 0x919, 0x9c3, 0x805, 0x202, 0x402, 0x802, 0x224, 0x424, 0x882, 0x810, 0x836];
+    const HARMLESS: &[u64] = &[
+        0x918, 0x82d, 0x919, 0x9c3, 0x805, 0x202, 0x402, 0x802, 0x224, 0x424, 0x882, 0x810, 0x836,
+    ];
     let mut words = code.as_chunks::<16>().0.iter().map(|bytes| u128::from_le_bytes(*bytes) as u64);
     let is_harmless = |word: &u64| {
         let (opcode, bank) = (word & 0xfff, word >> 54 & 0x1f);

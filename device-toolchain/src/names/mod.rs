@@ -5,6 +5,7 @@
 
 pub(crate) mod declarations;
 pub(crate) mod entries;
+pub(crate) mod functions;
 pub(crate) mod symbols;
 
 use crate::tokens::{is_identifier, is_word_character, spell, tokens};

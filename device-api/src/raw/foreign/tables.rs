@@ -15,6 +15,7 @@ pub(super) struct ForeignTable {
     entries: Vec<Range<usize>>,
     /// The bytes of all entries together.
     bytes: usize,
+    is_aligned: bool,
 }
 
 impl Device {
@@ -30,10 +31,11 @@ impl Device {
         let bytes = starts.clone().count().saturating_mul(entry_bytes);
         let entries =
             cover(starts.map(|&start| start..start.saturating_add(entry_bytes)).collect());
+        let is_aligned = pointers.iter().all(|start| start.is_multiple_of(16));
         let pointers = stream.upload(pointers)?;
         stream.synchronize()?;
         let address = pointers.region.address;
-        let table = Arc::new(ForeignTable { pointers, entries, bytes });
+        let table = Arc::new(ForeignTable { pointers, entries, bytes, is_aligned });
         self.foreign.lock().tables.insert(address, table);
         Ok(address)
     }
@@ -44,9 +46,9 @@ impl Device {
         removed.is_some()
     }
 
-    /// Whether one of these tables is at `address`.
-    pub fn is_constant_table(&self, address: usize) -> bool {
-        self.foreign.lock().tables.contains_key(&address)
+    /// If one of these tables is at `address`, whether all its pointers are multiples of 16.
+    pub fn is_table_aligned(&self, address: usize) -> Option<bool> {
+        self.foreign.lock().tables.get(&address).map(|table| table.is_aligned)
     }
 
     /// What a caller means by `bytes` at `address`. A table of ours stands for all its entries.

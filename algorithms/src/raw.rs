@@ -1,0 +1,11 @@
+//! Each algorithm's one launcher, on addresses. The safe forms and the C interface both call these.
+
+pub use crate::array::launch::*;
+pub use crate::batch::launch::*;
+pub use crate::debugging::launch::*;
+pub use crate::exact::launch::*;
+pub use crate::functions::launch::*;
+pub use crate::plan::{Elements, Plan, Scalar};
+pub use crate::programs::preload;
+pub use crate::reduction::launch::*;
+pub use crate::types::Type;
