@@ -70,11 +70,11 @@ int peer_step_create(cudaStream_t origin, double* even, double* odd, const Updat
     return cudaGraphDestroy(graph) || cudaGetLastError();
 }
 
-int peer_step_launch(cudaStream_t stream, cudaGraphExec_t step) {
+int peer_graph_launch(cudaStream_t stream, cudaGraphExec_t step) {
     return cudaGraphLaunch(step, stream);
 }
 
-int peer_step_destroy(cudaGraphExec_t step) { return cudaGraphExecDestroy(step); }
+int peer_graph_destroy(cudaGraphExec_t step) { return cudaGraphExecDestroy(step); }
 
 int peer_nothing(cudaStream_t stream) {
     nothing<<<1, 1, 0, stream>>>();

@@ -5,6 +5,9 @@ use device_build::{Build, Error, Program};
 fn main() -> Result<(), Error> {
     let sweep = Program::new("sweep.hip", include_str!("jacobi/sweep.hip")).kernel("sweep");
     Build::new().embed("sweep", &sweep.reproducible())?;
+    let cg = Program::new("cg.hip", include_str!("cg/cg.hip")).kernel("multiply");
+    let functions = ["begin", "curvature", "advance", "turn"];
+    Build::new().embed("cg", &functions.into_iter().fold(cg, Program::function))?;
     let wave = Program::new("wave.hip", include_str!("wave/wave.hip")).reproducible();
     Build::new().embed(
         "wave",

@@ -1,10 +1,9 @@
 //! The Jacobi example's own solver, against a copy of as many bytes.
 
-#[path = "../../examples/jacobi/matrix.rs"]
-mod matrix;
 #[path = "../../examples/jacobi/solver.rs"]
 mod solver;
 
+use crate::matrix;
 use crate::peers::Peers;
 use crate::timing::{Comparison, copy_time, time_replay};
 use anydevice::Stream;
@@ -20,7 +19,7 @@ pub fn run(stream: &Stream) -> Result<()> {
     ensure!(stream.download(&solver.residuals)?[..2] == [2.0, 0.75], "the residuals are wrong");
     ensure!(stream.download(solver.x[0].slice(..1)?)?[0] > 0.9, "x is wrong");
     let (bytes, sweep) =
-        (matrix.bytes_per_sweep(), time_replay(stream, &solver.batch)? / BATCH as f64);
+        (solver::bytes_per_sweep(&matrix), time_replay(stream, &solver.batch)? / BATCH as f64);
     let mut comparison = Comparison::new("Jacobi sweep / cudaMemcpy", Some((0.85, 0.85)));
     comparison.add(
         "4096 x 4096".into(),

@@ -5,8 +5,11 @@ mod arrays;
 mod batches;
 mod checker;
 mod enqueue;
+mod functions;
 mod host;
 mod jacobi;
+#[path = "../../examples/sparse/matrix.rs"]
+mod matrix;
 mod peers;
 mod scaling;
 mod startup;
@@ -26,6 +29,8 @@ enum Group {
     Arrays,
     /// Operations over pointer tables, against cudaMemcpy, cudaMemset and CUB
     Batches,
+    /// A user's functions against the built-ins, and conjugate gradients against cuSPARSE and cuBLAS
+    Functions,
     /// A sweep of the Jacobi example, against a copy
     Jacobi,
     /// A step of the wave example, against a copy
@@ -46,8 +51,8 @@ enum Group {
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. The first seven need an NVIDIA GPU
-    #[arg(default_values = ["steps", "arrays", "batches", "jacobi", "wave", "enqueue", "startup"])]
+    /// What to time. The first eight need an NVIDIA GPU
+    #[arg(default_values = ["steps", "arrays", "batches", "functions", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
     /// Time only the cases of `scaling` whose names hold this
     #[arg(long, default_value = "")]
@@ -71,6 +76,7 @@ fn main() -> Result<()> {
         Group::Steps => steps::run(&stream),
         Group::Arrays => arrays::run(&stream),
         Group::Batches => batches::run(&stream),
+        Group::Functions => functions::run(&stream),
         Group::Startup => startup::run(),
         Group::Host => host::run(),
         Group::Scaling => scaling::run(&options.only),

@@ -87,13 +87,41 @@ impl Peers {
         unsafe {
             stream.lend((even, odd), |native, (even, odd)| {
                 call!(self, "peer_step_create", native => Native, even => *mut f64, odd => *mut f64, updates.as_ptr() => *const Update, count => usize, branches => usize, &mut step => *mut Native);
-                let micros = time_call(stream, || {
-                    call!(self, "peer_step_launch", native => Native, step => Native);
-                    Ok(())
-                });
-                call!(self, "peer_step_destroy", step => Native);
-                micros
+                self.time_graph(stream, step)
             })?
+        }
+    }
+
+    /// The microseconds of `iterations` of `peer_cg.cu`, and x at (20, 20) after eight times as many.
+    pub fn time_conjugate_gradients(
+        &self,
+        stream: &Stream,
+        side: usize,
+        iterations: usize,
+    ) -> anydevice::Result<(f64, f64)> {
+        let (mut graph, mut x, native) = (std::ptr::null_mut(), 0.0, stream.native());
+        // SAFETY: the graph uses only the peer's own memory, and has finished when the timing returns.
+        unsafe {
+            call!(self, "peer_cg_create", native => Native, side as i32 => i32, iterations as i32 => i32, &mut graph => *mut Native);
+            let micros = self.time_graph(stream, graph)?;
+            call!(self, "peer_cg_finish", 20 * side + 20 => usize, &mut x => *mut f64);
+            Ok((micros, x))
+        }
+    }
+
+    /// Times a `cudaGraphExec_t`, and destroys it.
+    ///
+    /// # Safety
+    /// The graph is valid, and so is its memory.
+    unsafe fn time_graph(&self, stream: &Stream, graph: Native) -> anydevice::Result<f64> {
+        // SAFETY: the caller guarantees the graph, which has finished when the timing returns.
+        unsafe {
+            let micros = time_call(stream, || {
+                call!(self, "peer_graph_launch", stream.native() => Native, graph => Native);
+                Ok(())
+            });
+            call!(self, "peer_graph_destroy", graph => Native);
+            micros
         }
     }
 

@@ -24,6 +24,12 @@ anydevice::kernel_struct! {
     }
 }
 
+/// The bytes that a sweep and its reduction move: each stored entry and its column once, and six
+/// values for each row (diagonal, b, x, the next x, and r written and read).
+pub fn bytes_per_sweep(matrix: &Matrix) -> usize {
+    12 * matrix.values.len() + 6 * 8 * matrix.diagonal.len()
+}
+
 pub struct Solver {
     /// x after an even and an odd number of sweeps.
     pub x: [Buffer<f64>; 2],

@@ -2,7 +2,7 @@
 
 constexpr unsigned SLICE = 32;
 
-// matrix.rs describes the layout.
+// sparse/matrix.rs describes the layout.
 struct Sweep {
     unsigned rows;
     const uint64_t* slice_starts;

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 /// The test programs that are about a device. The others need this machine's toolchains.
 const TESTS: &[&str] =
-    &["checker", "conformance", "jacobi", "trace", "soak", "nvidia", "overlap", "wave"];
+    &["cg", "checker", "conformance", "jacobi", "trace", "soak", "nvidia", "overlap", "wave"];
 
 fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
     Ok(cmd!(shell, "strip {program} -o bundle/{copy}").quiet().run()?)
@@ -15,16 +15,14 @@ fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
 
 /// Builds the benchmarks' peers, unless that has been done since their source changed.
 fn peers(shell: &Shell) -> Result<PathBuf> {
-    let (source, library) = (
-        shell.current_dir().join("benches/peers.cu"),
-        crate::target_folder(shell)?.join("libpeers.so"),
-    );
+    let library = crate::target_folder(shell)?.join("libpeers.so");
+    let files = ["peers.cu", "peer_cg.cu", "src/steps.hip"]
+        .map(|name| shell.current_dir().join("benches").join(name));
     let changed = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok();
-    if changed(&library) < changed(&source).max(changed(&source.with_file_name("src/steps.hip"))) {
-        let nvcc = CUDA.path()?.join("bin/nvcc");
-        let flags =
-            ["-O3", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-lcublas"];
-        cmd!(shell, "{nvcc} {flags...} {source} -o {library}").run()?;
+    if files.iter().any(|file| changed(file) > changed(&library)) {
+        let (nvcc, sources) = (CUDA.path()?.join("bin/nvcc"), &files[..2]);
+        let flags = ["-O3", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "-cudart=shared"];
+        cmd!(shell, "{nvcc} {flags...} {sources...} -lcublas -lcusparse -o {library}").run()?;
     }
     Ok(library)
 }

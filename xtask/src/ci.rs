@@ -84,7 +84,7 @@ fn checked(shell: &Shell) -> Result<()> {
     let wide = [narrow[0].clone(), ("ANYDEVICE_HOST_WARP", "64".into())];
     // That test measures the process's memory, to which the checker adds its own.
     test(shell, &narrow, "conformance", &["--skip", "takes_no_host_memory"])?;
-    ["jacobi", "wave"].into_iter().try_for_each(|name| test(shell, &narrow, name, &[]))?;
+    ["cg", "jacobi", "wave"].into_iter().try_for_each(|name| test(shell, &narrow, name, &[]))?;
     test(shell, &narrow, "command", &["the_selftest"])?;
     test(shell, &wide, "conformance", &["language::warps", "simt::"])?;
     test(shell, &[], "checker", &["--ignored", "clang"])?;
@@ -116,7 +116,7 @@ fn on_amd(shell: &Shell) -> Result<()> {
     };
     let (usual, narrow, two) =
         (variables("gfx942", 1)?, variables("gfx1100", 1)?, variables("gfx942", 2)?);
-    for name in ["conformance", "jacobi", "trace"] {
+    for name in ["conformance", "cg", "jacobi", "trace"] {
         test(shell, &usual, name, &[])?;
     }
     test(shell, &usual, "soak", &["--ignored"])?;

@@ -27,6 +27,7 @@ pub const CUDA: Toolchain = Toolchain {
         "cuda-nvtx-dev",
         "cuda-cccl",
         "libcublas-dev",
+        "libcusparse-dev",
     ],
     install: from_conda_forge,
 };

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-/// The rows of a slice, as in sweep.hip.
-const SLICE: usize = 32;
+/// The rows of a slice, as in the solvers' kernels.
+pub const SLICE: usize = 32;
 
 /// The entries off the diagonal are stored slice by slice: first each row's first entry, then each
 /// row's second, and so on. Short rows are padded with zeros.
@@ -48,7 +48,7 @@ impl Matrix {
                 ensure!(f64::is_finite(sum), "row {} holds a value that is not finite", index + 1);
                 ensure!(
                     diagonal != 0.0,
-                    "the diagonal is zero in row {}, and Jacobi divides by it",
+                    "the diagonal is zero in row {}, and the solver divides by it",
                     index + 1
                 );
                 matrix.diagonal.push(diagonal);
@@ -72,11 +72,5 @@ impl Matrix {
             ];
             stencil.into_iter().flatten()
         })
-    }
-
-    /// The bytes that a sweep and its reduction move: each stored entry and its column once, and
-    /// six values for each row (diagonal, b, x, the next x, and r written and read).
-    pub fn bytes_per_sweep(&self) -> usize {
-        12 * self.values.len() + 6 * 8 * self.diagonal.len()
     }
 }

@@ -52,7 +52,9 @@ fn layout(banner: &str) -> Result<Layout> {
     let is_symmetric = match symmetry {
         "general" => false,
         "symmetric" => true,
-        "skew-symmetric" => bail!("a skew-symmetric diagonal is zero, and Jacobi divides by it"),
+        "skew-symmetric" => {
+            bail!("a skew-symmetric diagonal is zero, and the solver divides by it")
+        }
         _ => bail!("expected general or symmetric, not {}", quoted(symmetry)),
     };
     Ok(Layout { is_array, is_symmetric })
