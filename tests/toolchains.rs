@@ -129,6 +129,33 @@ fn the_conformance_kernels_compile_for_both_vendors_with_only_their_own_variable
     Ok(())
 }
 
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn a_cubin_counts_as_writing_its_variables_only_if_its_code_can() -> Test {
+    let declarations =
+        "constexpr int n = 4; __constant__ int table[4]; __device__ int total, many[4];
+        __device__ __noinline__ void bump(int* place) { ++*place; }";
+    for (body, writes) in [
+        ("*x = n + table[*x] + total + many[2]; printf(\"%d\", *x);", false),
+        ("total = n;", true),
+        ("many[*x] = 1;", true),
+        ("atomicAdd(&total, 1);", true),
+        ("bump(&total);", true),
+        ("static int calls; *x = calls++;", true),
+        ("static int* volatile place = &total; *place = 1;", true),
+    ] {
+        let source = format!("{declarations} __global__ void k(int* x) {{ {body} }}");
+        for (target, is_ahead_of_time) in [("sm_80", false), ("sm_90", false), ("sm_90", true)] {
+            let request = Request { is_ahead_of_time, ..Request::new(target.parse().unwrap()) };
+            let image = request.image(&Program::new("k.hip", source.clone()))?;
+            assert_eq!(image.writes_globals, writes, "{body} on {target}");
+        }
+    }
+    let hidden = "static __device__ int calls; __global__ void k() { calls++; }";
+    assert!(build(&Program::new("k.hip", hidden).source("other.hip", ""), "sm_90")?.writes_globals);
+    Ok(())
+}
+
 /// Compiles each source of the language's table.
 fn compile_the_language(target: &str, is_ahead_of_time: bool) -> Test {
     let table = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/language");
@@ -177,7 +204,7 @@ fn hipcc_compiles_the_whole_language() -> Test {
 fn every_compiler_makes_a_kernel_and_a_signature_of_a_function() -> Test {
     use device_toolchain::image::Role::*;
     let program = Program::new("functions.hip", include_str!("conformance/functions.hip"));
-    let program = program.function("sim::step<double>").function("place");
+    let program = program.function("sim::step<double>").function("place").function("mark");
     for (target, is_ahead_of_time) in
         [("sm_90", false), ("sm_90", true), ("gfx942", false), ("gfx1100", true)]
     {
@@ -186,7 +213,7 @@ fn every_compiler_makes_a_kernel_and_a_signature_of_a_function() -> Test {
         let (_, place) = image.functions.iter().find(|(name, _)| name == "place").unwrap();
         let found: Vec<_> = place.iter().map(|operand| (operand.role, operand.bytes)).collect();
         assert_eq!(found, [(Index, 8), (Written, 12), (Read, 2), (Scalar, 1)], "{target}");
-        assert!(image.globals.is_empty() && image.kernels.len() == 2, "{target}");
+        assert!(!image.writes_globals && image.kernels.len() == 3, "{target}");
         for kernel in &image.kernels {
             assert_eq!(
                 (kernel.local_bytes, kernel.overlaps),

@@ -26,7 +26,8 @@ extern "C" __global__ void answer(unsigned* result, unsigned challenge) {
     }
 }
 
-// Appends the device's clock and three words to a ring, which raw/trace/ring.rs describes.
+// Appends the device's clock and three words to a ring, which raw/trace/ring.rs describes. The
+// number of `records` is a power of two.
 extern "C" __global__ void stamp(unsigned long long* count, volatile uint64_t* ring,
                                  uint64_t records, uint64_t what, uint64_t stream,
                                  uint64_t capture) {
@@ -38,8 +39,9 @@ extern "C" __global__ void stamp(unsigned long long* count, volatile uint64_t* r
 #else
     const uint64_t ticks = wall_clock64();
 #endif
-    const uint64_t number = atomicAdd(count, 1ull), lap = (number / records + 1) % 256;
+    const uint64_t number = atomicAdd(count, 1ull),
+                   lap = ((number >> __popcll(records - 1)) + 1) % 256;
     const uint64_t words[] = {ticks, what, stream, capture};
     for (int i = 0; i < 4; i++)
-        ring[4 * (number % records) + i] = words[i] << 8 | lap;
+        ring[4 * (number & (records - 1)) + i] = words[i] << 8 | lap;
 }

@@ -24,6 +24,6 @@ __device__ void place(Index index, Particle& particle, const int16_t& shift, int
     particle.position[1] = float(index) * step + shift;
 }
 
-__device__ void mark(uint8_t& y, Index index) { y += index; }
+__device__ void mark(uint8_t& y, Index index) noexcept { y += index; }
 
 __device__ void widen(const float4& x, Sum<float>& sum) { sum.add(x.w); }

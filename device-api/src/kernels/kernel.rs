@@ -11,7 +11,7 @@ use std::sync::Arc;
 /// A kernel whose parameters are the tuple `S`, from [`Module::kernel`](crate::Module::kernel).
 pub struct Kernel<S> {
     module: Arc<Resource>,
-    /// How a launch uses the module: it writes if there are variables.
+    /// How a launch uses the module: it writes if any kernel may write a variable.
     access: Access,
     raw: raw::Kernel,
     signature: PhantomData<fn(S)>,
@@ -87,7 +87,7 @@ impl Stream {
     /// # Safety
     /// With these arguments and this shape, the kernel stays within its buffers and its shared
     /// memory, and has no race among its own threads. It writes only to the buffers and the
-    /// entries of tables that are borrowed mutably, and to its module's variables.
+    /// entries of tables that are borrowed mutably, and to the variables that its program names.
     #[inline]
     pub unsafe fn launch<'a, S>(
         &self,

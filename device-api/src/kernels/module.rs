@@ -79,9 +79,9 @@ impl Module {
         Ok(Kernel::new(self.resource.clone(), self.access(), kernel.clone()))
     }
 
-    /// How a launch uses the module: it writes if there are variables.
+    /// How a launch uses the module: it writes if any kernel may write a variable.
     pub(crate) fn access(&self) -> Access {
-        if self.loaded.image.globals.is_empty() { Access::Read } else { Access::Write }
+        if self.loaded.image.writes_globals { Access::Write } else { Access::Read }
     }
 
     /// A `__device__` or `__constant__` variable of the global namespace, as a buffer.

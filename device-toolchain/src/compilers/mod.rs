@@ -18,6 +18,7 @@ mod nvjitlink;
 mod nvrtc;
 mod offline;
 mod overlap;
+mod ptx;
 mod strings;
 mod tool;
 

@@ -2,13 +2,16 @@
 
 use super::nvjitlink::Linker;
 use super::strings::{Strings, output};
-use super::{Compile, nvidia_flags, overlap};
+use super::{Compile, nvidia_flags, overlap, ptx};
 use crate::bindings::nvrtc::Functions;
 use crate::discovery::{CUDA, Library};
 use crate::unit::Unit;
 use crate::{Driver, Error, Image, Result, Target};
 use std::path::PathBuf;
 use std::ptr;
+
+/// A source's cubin and PTX.
+type Compiled = (Vec<u8>, String);
 
 pub(crate) struct Nvrtc {
     library: Library,
@@ -105,9 +108,9 @@ impl Nvrtc {
         }
     }
 
-    /// A cubin for each source, with the waits that let its kernels overlap their launches. This
+    /// Compiles each source with the waits that let its kernels overlap their launches. This
     /// gives none if NVRTC cannot assemble the changed PTX.
-    fn compile_with_waits(&self, unit: &Unit, options: &[String]) -> Result<Option<Vec<Vec<u8>>>> {
+    fn compile_with_waits(&self, unit: &Unit, options: &[String]) -> Result<Option<Vec<Compiled>>> {
         let only_ptx: Vec<_> =
             options.iter().map(|option| option.replace("-arch=sm_", "-arch=compute_")).collect();
         let to_ptx = |source| {
@@ -115,8 +118,8 @@ impl Nvrtc {
             Ok(String::from_utf8_lossy(&ptx).trim_end_matches('\0').to_owned())
         };
         let texts = unit.sources.iter().map(to_ptx).collect::<Result<Vec<_>>>()?;
-        let assemble = |ptx: &String| self.assemble(unit, ptx, options);
-        Ok(overlap::add_waits(&texts).iter().map(assemble).collect())
+        let assemble = |ptx: String| Some((self.assemble(unit, &ptx, options)?, ptx));
+        Ok(overlap::add_waits(&texts).into_iter().map(assemble).collect())
     }
 
     /// Turns PTX into a cubin.
@@ -171,22 +174,26 @@ impl Compile for Nvrtc {
             }
             // The GPU is newer than this compiler, so the driver has to finish the job.
             let [cubin, ptx] = self.compile_source(unit, &unit.sources[0], &options)?;
-            let mut image = Image::parse(target, cubin)?;
+            let texts = [String::from_utf8_lossy(&ptx).into_owned()];
+            let mut image = Image::parse(target, ptx::with_trailer(cubin, &texts))?;
             image.kernels.iter_mut().for_each(|kernel| kernel.overlaps = false);
             return Ok(Image { bytes: ptx, ..image });
         }
         // Line information does not survive the second pass.
         let adds_waits = target.overlaps_launches() && !unit.recipe.debug;
         let with_waits = if adds_waits { self.compile_with_waits(unit, &options)? } else { None };
-        let as_written =
-            |source| self.compile_source(unit, source, &options).map(|[cubin, _]| cubin);
-        let mut cubins =
-            with_waits.map_or_else(|| unit.sources.iter().map(as_written).collect(), Ok)?;
+        let as_written = |source| {
+            let [cubin, ptx] = self.compile_source(unit, source, &options)?;
+            Ok((cubin, String::from_utf8_lossy(&ptx).into_owned()))
+        };
+        let compiled: Result<Vec<_>> =
+            with_waits.map_or_else(|| unit.sources.iter().map(as_written).collect(), Ok);
+        let (mut cubins, texts): (Vec<_>, Vec<_>) = compiled?.into_iter().unzip();
         let bytes = match is_linked {
             true => Linker::beside(&self.library, self.version.0)?.link(unit, &target, &cubins)?,
             false => cubins.remove(0),
         };
-        Image::parse(target, bytes)
+        Image::parse(target, ptx::with_trailer(bytes, &texts))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The GPUs' offline compilers: hipcc where there is one, and else clang or nvcc.
 
 use super::tool::{Tool, words, workshop};
-use super::{Compile, amd_flags, nvidia_flags, overlap, version_in};
+use super::{Compile, amd_flags, nvidia_flags, overlap, ptx, version_in};
 use crate::discovery::{CUDA, ROCM};
 use crate::unit::Unit;
 use crate::{Error, Image, Platform, Request, Result, Target, settings};
@@ -127,18 +127,18 @@ impl Offline {
         if self.target.overlaps_launches() {
             texts = overlap::add_waits(&texts);
         }
-        for ((name, _), text) in unit.sources.iter().zip(texts) {
+        for ((name, _), text) in unit.sources.iter().zip(&texts) {
             let (ptx, cubin) = (format!("{name}.ptx"), format!("{name}.cubin"));
             std::fs::write(folder.join(&ptx), text)?;
             let bytes = make(&[&own, &words(&["-cubin", &ptx])], &cubin)?;
             if !is_linked {
-                return Ok(bytes);
+                return Ok(ptx::with_trailer(bytes, &texts));
             }
             cubins.push(cubin);
         }
         // The linker would drop the kernels that no host code refers to.
         let link = words(&["-dlink", "-cubin", "-Xnvlink", "--ignore-host-info"]);
-        make(&[&common, &link, &cubins], "image")
+        make(&[&common, &link, &cubins], "image").map(|bytes| ptx::with_trailer(bytes, &texts))
     }
 
     fn for_amd(&self, unit: &Unit, flags: &[String], make: impl Make) -> Result<Vec<u8>> {

@@ -8,54 +8,12 @@
 //! each becomes a plain load. Where that could slow the kernel down, it is left as it is, and so is
 //! a kernel that reads `__constant__` memory, whose cache the wait does not refresh.
 
+use super::ptx::{Body, bodies, has_part, words};
 use crate::image::WAITS_MARKER;
 use std::collections::HashMap;
-use std::ops::Range;
 
 const WAIT: &str = "griddepcontrol.wait;";
 const RELEASE: &str = "griddepcontrol.launch_dependents;";
-
-/// The body of a kernel or a device function, from the line after its opening brace.
-struct Body {
-    is_kernel: bool,
-    range: Range<usize>,
-}
-
-/// NVIDIA's compilers give the brace that opens a body a line of its own.
-fn bodies(ptx: &str) -> Vec<Body> {
-    let (mut bodies, mut is_kernel, mut depth, mut start, mut end) = (Vec::new(), None, 0, 0, 0);
-    for line in ptx.split_inclusive('\n') {
-        end += line.len();
-        let code = without_comment(line);
-        if depth > 0 {
-            depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
-            let kind = is_kernel.take_if(|_| depth <= 0);
-            bodies.extend(kind.map(|is_kernel| Body { is_kernel, range: start..end }));
-        } else if code.trim() == "{" && is_kernel.is_some() {
-            (depth, start) = (1, end);
-        } else if let Some(word) = code.split_whitespace().find(|w| [".entry", ".func"].contains(w))
-        {
-            is_kernel = Some(word == ".entry");
-        } else if code.trim_start().starts_with(".section") {
-            is_kernel = None;
-        }
-    }
-    bodies
-}
-
-fn without_comment(line: &str) -> &str {
-    line.split("//").next().unwrap_or_default()
-}
-
-/// The words of PTX, which include each instruction's name with all its modifiers.
-fn words(ptx: &str) -> impl Iterator<Item = &str> {
-    let is_gap = |c: char| c.is_whitespace() || ";,{}".contains(c);
-    ptx.lines().flat_map(move |line| without_comment(line).split(is_gap)).filter(|w| !w.is_empty())
-}
-
-fn has_part(word: &str, part: &str) -> bool {
-    word.split('.').skip(1).any(|own| own == part)
-}
 
 fn is_read_only_load(word: &str) -> bool {
     word.starts_with("ld.") && has_part(word, "nc")

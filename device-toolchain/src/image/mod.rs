@@ -29,6 +29,8 @@ pub struct Image {
     pub kernels: Vec<Facts>,
     /// Its `__device__` and `__constant__` variables.
     pub globals: Vec<Global>,
+    /// Whether its kernels may write any of those.
+    pub writes_globals: bool,
     /// The name and the parameters of each function that its program names.
     pub functions: Vec<(String, Vec<Operand>)>,
     /// A file with the same code, which the host loads in its place so that tools can read it.
@@ -148,6 +150,14 @@ pub const PROGRAM_PREFIX: &str = "anydevice_program_";
 /// The symbol of a cubin whose waits are all ours, so that its kernels are fit to start early.
 pub(crate) const WAITS_MARKER: &str = "__anydevice_has_waits";
 
+/// The end of a cubin whose code writes none of its variables.
+pub(crate) const READ_ONLY_TRAILER: &[u8] = b"\0anydevice: no variable is written\0";
+
+/// Whether a variable of a cubin is a string of `printf` or `assert`, or a constant of a library.
+pub(crate) fn is_compilers_own(name: &str) -> bool {
+    name.starts_with(['$', '.']) || name.starts_with("__") || name.contains("anydevice_std")
+}
+
 impl Image {
     /// Reads an ELF file that was compiled for `target`.
     pub fn parse(target: Target, bytes: Vec<u8>) -> Result<Self> {
@@ -173,7 +183,11 @@ impl Image {
         let marked =
             elf.symbols().filter_map(|s| resolve_marker(s.name().ok()?, &kernels)).collect();
         let functions = functions::signatures(&elf)?;
-        Ok(Self { target, bytes, kernels, globals, functions, path: None, marked })
+        let writes_globals = match target {
+            Target::Nvidia { .. } => !bytes.ends_with(READ_ONLY_TRAILER),
+            _ => !globals.is_empty(),
+        };
+        Ok(Self { target, bytes, kernels, globals, writes_globals, functions, path: None, marked })
     }
 
     /// The one kernel that `name` means, in the spelling of [`kernel_name`](crate::kernel_name).
@@ -229,12 +243,8 @@ fn is_variable(elf: &Elf, symbol: &Symbol, target: &Target) -> Result<bool> {
                 && !name.ends_with(".kd")
                 && !name.starts_with("__")
         }
-        // The strings of `printf` and `assert`, and the constants of `std`, are among the variables.
         Target::Nvidia { .. } => {
-            (home.starts_with(".nv.global") || home == ".nv.constant3")
-                && !name.starts_with(['$', '.'])
-                && !name.starts_with("__")
-                && !name.contains("anydevice_std")
+            (home.starts_with(".nv.global") || home == ".nv.constant3") && !is_compilers_own(name)
         }
         Target::Host { .. } => {
             matches!(section.kind(), SectionKind::Data | SectionKind::UninitializedData)

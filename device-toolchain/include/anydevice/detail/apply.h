@@ -50,7 +50,7 @@ template <Role Which, class T>
 struct Inert {
     using Element = T;
     static constexpr Role role = Which;
-    static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
+    static_assert(__is_trivially_copyable(T) && !std::is_pointer_v<T>,
                   "a function's parameter is an element, `T&` or `const T&`, and not a pointer");
 
     template <int Size>
@@ -156,8 +156,12 @@ struct Application {
                   "a function returns void, and gives its results to parameters");
 };
 
-template <auto Function, class... Parameters, bool Noexcept>
-struct Application<Function, void (*)(Parameters...) noexcept(Noexcept)> {
+template <auto Function, class... Parameters>
+struct Application<Function, void (*)(Parameters...) noexcept>
+    : Application<Function, void (*)(Parameters...)> {};
+
+template <auto Function, class... Parameters>
+struct Application<Function, void (*)(Parameters...)> {
     template <Role Which>
     static constexpr int count = (0 + ... + (Operand<Parameters>::role == Which));
     static constexpr int arrays = count<read_array> + count<written_array>,
