@@ -45,6 +45,10 @@ impl Scalar {
     pub fn at(address: usize) -> Self {
         Self { address, bits: 0 }
     }
+
+    pub(crate) fn is_given(self) -> bool {
+        self.address == 0
+    }
 }
 
 /// One argument of a launch.

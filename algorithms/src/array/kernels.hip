@@ -53,22 +53,29 @@ __device__ __forceinline__ void update(const Element* x, Element* y, size_t len,
     update_with_bounds(x, y, len, scalar, change);
 }
 
-template <class Element>
+// A test of where the scalar is would cost a small call 3%, so each place has its own kernel.
+template <bool IsGiven, class Element>
+__device__ __forceinline__ Scalar<Element> known(Scalar<Element> scalar) {
+    return {IsGiven ? nullptr : scalar.address, scalar.bits};
+}
+
+template <class Element, bool IsGiven>
 __global__ __launch_bounds__(ARRAY_THREADS) void fill(Element* y, size_t len,
                                                       Scalar<Element> value) {
-    update(y, y, len, value, [](Element value, Element, Element) { return value; });
+    update(y, y, len, known<IsGiven>(value), [](Element value, Element, Element) { return value; });
 }
 
-template <class Element>
+template <class Element, bool IsGiven>
 __global__ __launch_bounds__(ARRAY_THREADS) void scale(Element* y, size_t len,
                                                        Scalar<Element> factor) {
-    update(y, y, len, factor, [](Element factor, Element, Element y) { return times(factor, y); });
+    update(y, y, len, known<IsGiven>(factor),
+           [](Element factor, Element, Element y) { return times(factor, y); });
 }
 
-template <class Element>
+template <class Element, bool IsGiven>
 __global__ __launch_bounds__(ARRAY_THREADS) void axpy(Element* y, size_t len,
                                                       Scalar<Element> factor, const Element* x) {
-    update(x, y, len, factor,
+    update(x, y, len, known<IsGiven>(factor),
            [](Element factor, Element x, Element y) { return plus(times(factor, x), y); });
 }
 

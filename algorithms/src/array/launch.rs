@@ -26,17 +26,18 @@ fn plan(
 
 /// Sets each of `y` to `number`.
 pub fn fill(operation: Operation, y: Elements, number: Scalar) -> Result<Plan<'static>> {
-    plan(operation, &FILL, y, &[value(&number)])
+    plan(operation, if number.is_given() { &FILL } else { &FILL_WITH }, y, &[value(&number)])
 }
 
 /// Multiplies each of `y` by `factor`.
 pub fn scale(operation: Operation, y: Elements, factor: Scalar) -> Result<Plan<'static>> {
-    plan(operation, &SCALE, y, &[value(&factor)])
+    plan(operation, if factor.is_given() { &SCALE } else { &SCALE_WITH }, y, &[value(&factor)])
 }
 
 /// Adds `factor` times the elements at `x` to `y`.
 pub fn axpy(operation: Operation, factor: Scalar, x: usize, y: Elements) -> Result<Plan<'static>> {
-    plan(operation, &AXPY, y, &[value(&factor), Reads(x)])
+    let template = if factor.is_given() { &AXPY } else { &AXPY_WITH };
+    plan(operation, template, y, &[value(&factor), Reads(x)])
 }
 
 /// Zeroes `bytes` at `address`, or reads them and writes them back.

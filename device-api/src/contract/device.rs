@@ -16,7 +16,7 @@ pub fn priority_level(priority: Option<f64>, least: i32, greatest: i32) -> i32 {
 }
 
 /// The greatest value of [`Description::graph_branches`].
-pub const MOST_BRANCHES: usize = 9;
+pub const MOST_BRANCHES: usize = 17;
 
 /// What never changes about a device.
 #[derive(Clone, Debug)]

@@ -13,7 +13,8 @@ use crate::image::WAITS_MARKER;
 use std::collections::HashMap;
 
 const WAIT: &str = "griddepcontrol.wait;";
-const RELEASE: &str = "griddepcontrol.launch_dependents;";
+/// The kernel of a user's function has this comment on every path, before its first access.
+const PLACE: &str = "// anydevice: wait here";
 
 fn is_read_only_load(word: &str) -> bool {
     word.starts_with("ld.") && has_part(word, "nc")
@@ -49,6 +50,10 @@ fn loads_after_storing(words: &[&str]) -> bool {
     words[reached..].iter().any(|word| is_read_only_load(word))
 }
 
+fn marker(kernel: &str) -> String {
+    format!("\n.visible .global .b8 {WAITS_MARKER}{kernel};\n")
+}
+
 /// Adds the wait to the kernels of a program, of which each source has one text of PTX. A program
 /// that has waits of its own is left as it is.
 pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
@@ -58,7 +63,7 @@ pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
     }
     let is_unfit = |word| is_read_only_load(word) || reads_stale_cache(word);
     let has_unfit_function = texts.iter().any(|ptx| {
-        let mut functions = bodies(ptx).into_iter().filter(|body| !body.is_kernel);
+        let mut functions = bodies(ptx).into_iter().filter(|body| body.kernel.is_none());
         functions.any(|body| words(&ptx[body.range]).any(is_unfit))
     });
     // A variable may start as a pointer to a constant, which any load can then follow.
@@ -71,23 +76,27 @@ pub(super) fn add_waits(texts: &[String]) -> Vec<String> {
         !hides_constants && !words.iter().any(bars) && !loads_after_storing(&words)
     };
     let change = |ptx: &String| {
-        let (mut changed, mut done) = (String::new(), 0);
-        for Body { is_kernel, range } in bodies(ptx) {
+        let (mut changed, mut done, mut markers) = (String::new(), 0, String::new());
+        for Body { kernel, range } in bodies(ptx) {
             let body = &ptx[range.clone()];
-            if is_kernel && fits(body) {
-                // A kernel that lets its successor start early should not first wait itself.
-                let release = if body.contains(RELEASE) { RELEASE } else { "" };
-                changed.extend([&ptx[done..range.start], release, WAIT]);
-                changed.extend(body.split_inclusive(char::is_whitespace).map(|word| {
-                    let is_load = self::words(word).any(is_read_only_load);
-                    if is_load { word.replace(".nc.", ".") } else { word.to_owned() }
-                }));
-                done = range.end;
+            let Some(name) = kernel.filter(|_| fits(body)) else { continue };
+            changed += &ptx[done..range.start];
+            done = range.end;
+            // The compiler may have moved a read-only load above the comment.
+            if body.contains(PLACE) && !words(body).any(is_read_only_load) {
+                changed += &body.replace(PLACE, WAIT);
+                markers += &marker(name);
+                continue;
             }
+            changed += WAIT;
+            changed.extend(body.split_inclusive(char::is_whitespace).map(|word| {
+                let is_load = self::words(word).any(is_read_only_load);
+                if is_load { word.replace(".nc.", ".") } else { word.to_owned() }
+            }));
         }
-        changed + &ptx[done..]
+        changed + &ptx[done..] + &markers
     };
     let mut changed: Vec<_> = texts.iter().map(change).collect();
-    changed[0] += &format!("\n.visible .global .b8 {WAITS_MARKER};\n");
+    changed[0] += &marker("");
     changed
 }

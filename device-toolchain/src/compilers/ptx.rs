@@ -5,28 +5,29 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 /// The body of a kernel or a device function, from the line after its opening brace.
-pub(super) struct Body {
-    pub is_kernel: bool,
+pub(super) struct Body<'a> {
+    /// Its name, if it is a kernel.
+    pub kernel: Option<&'a str>,
     pub range: Range<usize>,
 }
 
 /// NVIDIA's compilers give the brace that opens a body a line of its own.
-pub(super) fn bodies(ptx: &str) -> Vec<Body> {
-    let (mut bodies, mut is_kernel, mut depth, mut start, mut end) = (Vec::new(), None, 0, 0, 0);
+pub(super) fn bodies(ptx: &str) -> Vec<Body<'_>> {
+    let (mut bodies, mut heading, mut depth, mut start, mut end) = (Vec::new(), None, 0, 0, 0);
     for line in ptx.split_inclusive('\n') {
         end += line.len();
         let code = without_comment(line);
         if depth > 0 {
             depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
-            let kind = is_kernel.take_if(|_| depth <= 0);
-            bodies.extend(kind.map(|is_kernel| Body { is_kernel, range: start..end }));
-        } else if code.trim() == "{" && is_kernel.is_some() {
+            let closed = heading.take_if(|_| depth <= 0);
+            bodies.extend(closed.map(|kernel| Body { kernel, range: start..end }));
+        } else if code.trim() == "{" && heading.is_some() {
             (depth, start) = (1, end);
-        } else if let Some(word) = code.split_whitespace().find(|w| [".entry", ".func"].contains(w))
-        {
-            is_kernel = Some(word == ".entry");
+        } else if code.split_whitespace().any(|word| word == ".entry" || word == ".func") {
+            let name = code.split_once(".entry").and_then(|(_, rest)| rest.split('(').next());
+            heading = Some(name.map(str::trim));
         } else if code.trim_start().starts_with(".section") {
-            is_kernel = None;
+            heading = None;
         }
     }
     bodies

@@ -147,8 +147,9 @@ pub const HOST_ENTRY_PREFIX: &str = "anydevice_entry_";
 /// The prefix of the symbol whose name ends in the hash of an image's program.
 pub const PROGRAM_PREFIX: &str = "anydevice_program_";
 
-/// The symbol of a cubin whose waits are all ours, so that its kernels are fit to start early.
-pub(crate) const WAITS_MARKER: &str = "__anydevice_has_waits";
+/// The symbol of a cubin whose waits are all ours, so that its kernels are fit to start early. With
+/// a kernel's name after it, it says that the kernel waits further down, as the built-in ones do.
+pub(crate) const WAITS_MARKER: &str = "__anydevice_has_waits_";
 
 /// The end of a cubin whose code writes none of its variables.
 pub(crate) const READ_ONLY_TRAILER: &[u8] = b"\0anydevice: no variable is written\0";

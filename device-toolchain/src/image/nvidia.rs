@@ -3,6 +3,7 @@
 use super::{Elf, Facts, WAITS_MARKER};
 use crate::Result;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use std::collections::HashSet;
 
 /// The bit of a symbol's `st_other` that marks a kernel.
 const ENTRY: u8 = 0x10;
@@ -34,11 +35,10 @@ fn opens_with_wait(code: &[u8]) -> bool {
     const WAIT: u64 = 0x782e;
     /// `LDC`, `ULDC` and `LDCU`. Their bank 0 holds the launch's own parameters.
     const CONSTANT_LOADS: [u64; 3] = [0xb82, 0xab9, 0x7ac];
-    /// `NOP` and `PREEXIT`; `S2R`, `S2UR` and `CS2R`; `MOV`, `IMAD` and `UMOV` of registers and numbers; and
+    /// `NOP`; `S2R`, `S2UR` and `CS2R`; `MOV`, `IMAD` and `UMOV` of registers and numbers; and
     /// `IADD3` and `VIADD` of a number.
-    const HARMLESS: &[u64] = &[
-        0x918, 0x82d, 0x919, 0x9c3, 0x805, 0x202, 0x402, 0x802, 0x224, 0x424, 0x882, 0x810, 0x836,
-    ];
+    const HARMLESS: &[u64] =
+        &[0x918, 0x919, 0x9c3, 0x805, 0x202, 0x402, 0x802, 0x224, 0x424, 0x882, 0x810, 0x836];
     let mut words = code.as_chunks::<16>().0.iter().map(|bytes| u128::from_le_bytes(*bytes) as u64);
     let is_harmless = |word: &u64| {
         let (opcode, bank) = (word & 0xfff, word >> 54 & 0x1f);
@@ -51,7 +51,10 @@ pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
     // From sm_90 on, the section of shared memory begins with what the driver reserves.
     let reserved = if sm >= 90 { 1024 } else { 0 };
     let info = elf.section_by_name(".nv.info").map_or(Ok(&[][..]), |section| section.data())?;
-    let has_waits = elf.symbol_by_name(WAITS_MARKER).is_some();
+    let symbols = elf.symbols().filter_map(|symbol| symbol.name().ok()?.strip_prefix(WAITS_MARKER));
+    let marked: HashSet<_> = symbols.collect();
+    let has_marker = |name| marked.contains(name);
+    let has_waits = has_marker("");
     let entries = elf.symbols().filter(|symbol| {
         symbol.elf_symbol().st_other.0 & ENTRY != 0 && symbol.kind() == SymbolKind::Text
     });
@@ -63,7 +66,7 @@ pub(super) fn kernels(elf: &Elf, sm: u32) -> Result<Vec<Facts>> {
             let code = code.map_or(Ok(&[][..]), |section| section.data())?;
             let entry = code.get(symbol.address() as usize..).unwrap_or_default();
             Ok(Facts {
-                overlaps: has_waits && opens_with_wait(entry),
+                overlaps: has_waits && (opens_with_wait(entry) || has_marker(name)),
                 symbol: name.to_owned(),
                 registers: attribute(info, REGISTER_COUNT, index).unwrap_or(0),
                 local_bytes: attribute(info, STACK_SIZE, index).unwrap_or(0),

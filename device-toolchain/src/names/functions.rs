@@ -32,7 +32,7 @@ pub(crate) fn definition(name: &Name) -> String {
     format!(
         "{heading}using {own} = anydevice::internal::Application<{address}>;\n\
          extern \"C\" {{ __device__ {own}::Signature {SIGNATURE_PREFIX}{code} = {own}::signature; }}\n\
-         extern \"C\" __global__ void __launch_bounds__({own}::threads) \
+         extern \"C\" __global__ void __launch_bounds__({own}::threads, {own}::resident) \
          {kernel}({own}::Arguments call) {{ {own}::start(call); }}\n"
     )
 }

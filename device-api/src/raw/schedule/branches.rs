@@ -3,7 +3,7 @@
 //! Each branch runs its tasks in program order. Three findings on an H100 shape the policy:
 //!
 //! - Large kernels are slower side by side, where they share the cache. They all take one branch.
-//! - About eight branches are faster than one for each independent task.
+//! - Eight to sixteen branches are faster than one for each independent task.
 //! - An edge between two branches is dear. So a task stays with the task that wrote its data, and
 //!   tasks that are neighbours in the program share a branch.
 

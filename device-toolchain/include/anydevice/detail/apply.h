@@ -63,6 +63,7 @@ struct Inert {
     }
     template <class Held>
     __device__ __forceinline__ void store(size_t, const Held&) const {}
+    __device__ __forceinline__ void fetch() {}
     __device__ __forceinline__ void save(uint64_t*&) const {}
     static __device__ __forceinline__ void combine(uint64_t*&, const uint64_t*&) {}
     __device__ __forceinline__ void finish(const uint64_t*&) const {}
@@ -71,10 +72,12 @@ struct Inert {
 template <class T>
 struct Operand : Inert<scalar_value, T> {
     static_assert(std::is_arithmetic_v<T>, "a parameter that is passed by value is a number");
-    T value;
+    Scalar<T> scalar;
+    T value = 0;
 
     __device__ __forceinline__ Operand(Cell cell)
-        : value(Scalar<T>{static_cast<const T*>(cell.address), cell.bits}.get()) {}
+        : scalar{static_cast<const T*>(cell.address), cell.bits} {}
+    __device__ __forceinline__ void fetch() { value = scalar.get(); }
     __device__ __forceinline__ T pass(NoRun, int, size_t) const { return value; }
 };
 
@@ -173,6 +176,8 @@ struct Application<Function, void (*)(Parameters...)> {
     // rule.
     static constexpr int size = piece_size<Operand<Parameters>...>;
     static constexpr unsigned threads = results > 0 ? reduce_threads : map_threads;
+    // Only with room for one block does the compiler keep all of a reduction's loads in flight.
+    static constexpr unsigned resident = results > 0;
 
     using Arguments = Call<sizeof...(Parameters)>;
 
@@ -210,11 +215,22 @@ struct Application<Function, void (*)(Parameters...)> {
         (operands.store(start, held), ...);
     }
 
+    // Each thread calls this before it touches memory. The toolchain puts `await_predecessor()` in
+    // place of the comment, unless the function reads through a cache that the wait leaves stale.
+    static __device__ __forceinline__ void begin(Operand<Parameters>&... operands) {
+        release_successor();
+#ifdef ANYDEVICE_NVIDIA
+        asm volatile("// anydevice: wait here" ::: "memory");
+#endif
+        (operands.fetch(), ...);
+    }
+
     // Each thread takes one piece. A grid that is too small for that goes round.
     static __device__ __forceinline__ void map(size_t len, bool is_aligned,
                                                Operand<Parameters>&... operands) {
         const size_t step = size_t(gridDim.x) * map_threads * size;
         size_t first = (size_t(blockIdx.x) * map_threads + threadIdx.x) * size;
+        begin(operands...);
         if (is_aligned && first + size <= len && len <= step)
             return visit<size, 1>(first, operands...);
 #pragma unroll 1
@@ -237,7 +253,8 @@ struct Application<Function, void (*)(Parameters...)> {
         };
         if (call.partial_count == 0)
             for_own_pieces<size>(
-                call.len, is_aligned, [] {}, rows, [&](size_t i) { visit<1, 1>(i, operands...); });
+                call.len, is_aligned, [&] { begin(operands...); }, rows,
+                [&](size_t i) { visit<1, 1>(i, operands...); });
 
         const auto combine = [](State a, State b) {
             uint64_t* left = a.bits;
@@ -248,8 +265,10 @@ struct Application<Function, void (*)(Parameters...)> {
         State state, *const partials = static_cast<State*>(call.partials);
         uint64_t* next = state.bits;
         (operands.save(next), ...);
-        if (call.partial_count != 0)
+        if (call.partial_count != 0) {
+            begin(operands...);
             state = fold_partials(partials, unsigned(call.partial_count), state, combine);
+        }
         const auto lanes = [&](State own) { return warp_reduce_to_first(own, combine); };
         end_block(state, partials, combine, lanes, [&](State total) {
             const uint64_t* rest = total.bits;
@@ -266,13 +285,12 @@ struct Application<Function, void (*)(Parameters...)> {
             map(call.len, is_aligned, operands...);
     }
 
-    // Makes an operand of each cell. The toolchain adds the wait for the kernel before.
+    // Makes an operand of each cell.
     template <class... Cells>
     static __device__ __forceinline__ void start(const Arguments& call, Cells... cells) {
         if constexpr (sizeof...(Cells) < sizeof...(Parameters)) {
             start(call, cells..., call.cells[sizeof...(Cells)]);
         } else {
-            release_successor();
             run(call, Operand<Parameters>(cells)...);
         }
     }
