@@ -81,8 +81,9 @@ fn the_wait_costs_the_machine_code_no_registers() -> Test {
 #[serial]
 #[ignore = "needs an NVIDIA GPU from sm_90 on"]
 fn on_nvidia_an_early_kernel_sees_all_that_came_before_and_only_with_its_wait() -> Test {
-    let ([stream], len, rounds) = (streams(), 1 << 18, 200);
+    let ([stream], len, rounds) = (streams(), 1 << 24, 50);
     let (mut x, mut seen) = (device().alloc::<i32>(len)?, device().alloc::<i32>(rounds)?);
+    let mut total = device().alloc::<i32>(1)?;
     let operation = internals::raw(&device()).begin("test")?;
     // NVRTC leaves a program with line information as it is.
     let unchanged = kernels().debug();
@@ -93,12 +94,13 @@ fn on_nvidia_an_early_kernel_sees_all_that_came_before_and_only_with_its_wait() 
         let function = module.kernel(operation, "early_last")?.function.handle;
         let graph = device().record(|stream| {
             (0..rounds).try_for_each(|round| {
-                stream.fill(&mut x, round as i32)?;
-                // SAFETY: the kernel reads one of `x` and writes one of `seen`. A stale value is
+                // The last launch of a reduction lets its successor start long before it writes.
+                stream.fill(&mut x, round as i32 + 1).and(stream.max(&x, &mut total))?;
+                // SAFETY: the kernel reads `total` and writes one of `seen`. A stale value is
                 // only ever compared.
                 unsafe {
-                    stream.lend((&x, seen.slice_mut(round..=round)?), |native, (x, y)| {
-                        let len = len as u32;
+                    stream.lend((&total, seen.slice_mut(round..=round)?), |native, (x, y)| {
+                        let len = 1u32;
                         let arguments = &[
                             (&raw const x).cast(),
                             (&raw const y).cast(),
@@ -124,7 +126,7 @@ fn on_nvidia_an_early_kernel_sees_all_that_came_before_and_only_with_its_wait() 
         Ok(stream
             .download(&seen)?
             .into_iter()
-            .zip(0..)
+            .zip(1..)
             .filter(|(seen, round)| seen != round)
             .count())
     };

@@ -60,10 +60,8 @@ PLANTED(variable_beyond) {
 }
 
 PLANTED(misaligned) {
-    if (I < 32) {
-        const int4 four = reinterpret_cast<const int4*>(x + 4 - Bug)[I]; // @misaligned
-        reinterpret_cast<int4*>(y)[I] = four;
-    }
+    if (I < 32)
+        ((int4*)y)[I] = ((const int4*)(x + 4 - Bug))[I]; // @misaligned
 }
 
 PLANTED(unwritten) {

@@ -7,19 +7,12 @@ use std::process::Command;
 const KERNELS: &str = "ANYDEVICE_TEST_KERNELS";
 
 /// The bugs that each tool can see. memcheck knows allocations but not views, and racecheck knows
-/// only shared memory.
+/// only shared memory, where it ignores atomics.
 const SEEN: &[(&str, &[&str])] = &[
     ("memcheck", &["write_beyond", "read_before", "copy_beyond", "misaligned"]),
     (
         "racecheck",
-        &[
-            "read_too_early",
-            "read_by_luck",
-            "overwrite_too_early",
-            "lockstep",
-            "other_half",
-            "counted_too_early",
-        ],
+        &["read_too_early", "read_by_luck", "overwrite_too_early", "lockstep", "other_half"],
     ),
 ];
 
