@@ -159,18 +159,17 @@ impl Graphs for Gpu {
             type_: CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8,
             ..Default::default()
         };
-        // SAFETY: the caller guarantees the stream and the nodes, and the three lists are equally long.
+        // SAFETY: the caller guarantees the stream and the nodes, and each list holds one entry.
         unsafe {
-            let kind = |&[from, to]: &[NodeHandle; 2]| {
+            let graph = self.capture(stream)?.graph;
+            // Each edge gets a call of its own. Given edges of both kinds in one call, driver 580
+            // lets a copy start before the work that it follows has ended.
+            edges.iter().try_for_each(|&[from, to]| {
                 let waits = self.function_of(to)?.is_some_and(|kernel| waiting.contains(&kernel));
                 let is_early = waits && self.function_of(from)?.is_some();
-                Ok(if is_early { early } else { CUgraphEdgeData::default() })
-            };
-            let mut kinds = edges.iter().map(kind).collect::<Outcome<Vec<_>>>()?;
-            let [mut from, mut to] =
-                [0, 1].map(|side| Vec::from_iter(edges.iter().map(|edge| edge[side].get())));
-            let (graph, from, to) = (self.capture(stream)?.graph, first(&mut from), first(&mut to));
-            call!(self, cuGraphAddDependencies_v2(graph, from, to, first(&mut kinds), edges.len()))
+                let kind = if is_early { early } else { CUgraphEdgeData::default() };
+                call!(self, cuGraphAddDependencies_v2(graph, &from.get(), &to.get(), &kind, 1))
+            })
         }
     }
 
