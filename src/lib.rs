@@ -45,4 +45,6 @@ pub fn open() -> Result<Device> {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/steps.md")]
+#[doc = include_str!("../docs/functions.md")]
 mod manual {}
