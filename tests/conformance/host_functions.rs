@@ -131,13 +131,14 @@ fn the_panic_of_a_dropped_fork_reaches_its_parent_or_else_the_device() -> Test {
 #[serial]
 fn a_panic_follows_its_buffer_to_another_stream_even_if_it_is_long_over() -> Test {
     let [stream, reader] = streams();
-    let (mut x, mut y) = (device().alloc_pinned(2)?, device().alloc(2)?);
+    // Only the reader uses `y`, so that its copy has nothing else to wait for.
+    let (mut x, mut y) = (device().alloc_pinned(2)?, reader.upload(&[0, 0])?);
     fail_on(&stream, &mut x)?;
     let bystander = device().stream()?;
     stream.fill(&mut device().alloc_pinned::<u32>(1)?, 1).and(bystander.join(&stream))?;
     assert_fails(bystander.synchronize(), HostFunction, &["half written"]);
-    // This looks for memory to reuse, which shows the library that the function is over.
-    device().alloc_pinned::<u8>(777_777)?;
+    // This frees the dropped buffer, which shows the library that the function is over.
+    device().trim()?;
     reader.copy(&x, &mut y)?;
     assert_fails(reader.download(&y), HostFunction, &["half written"]);
     assert_fails(stream.synchronize(), HostFunction, &["half written"]);

@@ -94,7 +94,8 @@ impl Tracker {
         // A fold compiles to a tighter loop than `all` does.
         let is_alone =
             |all, (slot, _): (usize, _)| all & self.histories[slot].is_only_used_by(timeline);
-        let is_alone = uses.clone().fold(true, is_alone);
+        // That quick look passes over finished uses, of which one may be a host function's panic.
+        let is_alone = uses.clone().fold(!panics::is_any(), is_alone);
         Ok(if is_alone { Vec::new() } else { self.find_conflicts(timeline, uses) })
     }
 
