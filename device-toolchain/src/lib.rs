@@ -6,6 +6,7 @@ mod bindings;
 pub mod cache;
 mod compilers;
 pub mod debugger;
+mod device_code;
 pub mod discovery;
 mod error;
 mod files;

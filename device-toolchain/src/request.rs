@@ -1,6 +1,7 @@
 //! From a program to an image: an embedded one, else a cached one, else a new one.
 
 use crate::compilers::{Compile, Compiler, kernels};
+use crate::device_code::with_device_code;
 use crate::float_environment::Untrapped;
 use crate::unit::{Unit, hash};
 use crate::{
@@ -89,7 +90,10 @@ impl Request {
         let (_untrapped, program) = (Untrapped::enter(), gather(program)?.program);
         let (unit, compiler) = (Unit::new(&program.recipe)?, Compiler::find(self)?);
         match &compiler {
-            Compiler::HostCompiler(host) => host.kernels(&unit, &self.flags(&unit, &compiler)?),
+            Compiler::HostCompiler(host) => {
+                let flags = self.flags(&unit, &compiler)?;
+                with_device_code(&unit, |unit| host.kernels(unit, &flags))
+            }
             _ => Ok(kernels::templates(&unit)),
         }
     }
@@ -138,10 +142,10 @@ impl Request {
             compiler.name()
         );
         let flags = self.flags(&unit, &compiler)?;
-        let image = match self.target.platform() {
-            Platform::Host => compiler.compile(&unit, &flags)?,
-            platform => kernels::compile(&compiler, platform, &unit, &flags)?,
-        };
+        let image = with_device_code(&unit, |unit| match self.target.platform() {
+            Platform::Host => compiler.compile(unit, &flags),
+            platform => kernels::compile(&compiler, platform, unit, &flags),
+        })?;
         // PTX for an older target is left to the driver's own cache.
         // If a header outside the program has changed meanwhile, the image may be of either text.
         if let Some(key) = key

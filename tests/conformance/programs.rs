@@ -1,6 +1,7 @@
 //! From source text to a loaded module.
 
 mod files;
+mod host_code;
 mod names;
 
 use crate::common::*;

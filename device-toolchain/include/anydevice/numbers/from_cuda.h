@@ -117,6 +117,24 @@ ANYDEVICE_ARITHMETIC(double, __d, __fma)
 } // namespace anydevice_language
 #endif
 
+namespace anydevice_language {
+
+#define ANYDEVICE_EXTREMES(T, prefix)                                                              \
+    template <class = void>                                                                        \
+    __host__ __device__ T prefix##min(T a, T b) {                                                  \
+        return b < a ? b : a;                                                                      \
+    }                                                                                              \
+    template <class = void>                                                                        \
+    __host__ __device__ T prefix##max(T a, T b) {                                                  \
+        return b > a ? b : a;                                                                      \
+    }
+ANYDEVICE_EXTREMES(unsigned, u)
+ANYDEVICE_EXTREMES(long long, ll)
+ANYDEVICE_EXTREMES(unsigned long long, ull)
+#undef ANYDEVICE_EXTREMES
+
+} // namespace anydevice_language
+
 // These two join overloads of the global namespace, which would hide them from `::sincos`.
 template <class = void>
 __device__ void sincos(anydevice::numbers::Weak<float> x, float* sine, float* cosine) {

@@ -1,21 +1,29 @@
-// Types that only host code uses. They are declared, so that a header's prototypes can name them.
+// Types that only host code uses. They are declared, so that prototypes and structs can name them.
 #pragma once
 
 namespace std {
 
+// Stands for an object of libstdc++, so that a struct with one has the layout that its host code
+// sees.
+template <int Bytes>
+class __opaque {
+    void* __words[Bytes / 8];
+};
+
 // clang-format off
-template <class, class...> class vector;
-template <class, class...> class list;
-template <class, class...> class deque;
-template <class, class...> class set;
-template <class, class...> class unordered_set;
-template <class, class, class...> class map;
-template <class, class, class...> class unordered_map;
+template <class T, class...> class vector : __opaque<is_same_v<T, bool> ? 40 : 24> {};
+template <class, class...> class list : __opaque<24> {};
+template <class, class...> class deque : __opaque<80> {};
+template <class, class...> class set : __opaque<48> {};
+template <class, class...> class unordered_set : __opaque<56> {};
+template <class, class, class...> class map : __opaque<48> {};
+template <class, class, class...> class unordered_map : __opaque<56> {};
 template <class, class...> class unique_ptr;
-template <class> class shared_ptr;
-template <class> class function;
+template <class T> class unique_ptr<T> : __opaque<8> {};
+template <class> class shared_ptr : __opaque<16> {};
+template <class> class function : __opaque<32> {};
+class string : __opaque<32> {};
 // clang-format on
-class string;
 class string_view;
 class istream;
 class ostream;

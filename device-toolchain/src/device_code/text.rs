@@ -1,0 +1,139 @@
+//! A program's words, and what its macros may stand for, with no preprocessor.
+//!
+//! Every branch of an `#if` counts, and so does every definition of a macro. An `#include` of one of
+//! the program's files is a word too, which stands for that file as a macro does for its body.
+
+use crate::tokens::{Token, lines, tokens};
+use crate::unit::Unit;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+pub(super) struct Word<'a> {
+    pub text: &'a str,
+    pub bytes: Range<usize>,
+    /// Whether it is in a later branch of an `#if` whose first branch opens or closes a bracket.
+    /// The branches are alternatives, so only the first one's brackets count.
+    pub is_alternative: bool,
+}
+
+pub(super) struct File<'a> {
+    pub name: &'a str,
+    pub is_source: bool,
+    pub words: Vec<Word<'a>>,
+    /// Each `#include` of a header that is not the program's, with that header's name.
+    pub outside_includes: Vec<(&'a str, Range<usize>)>,
+}
+
+pub(super) struct Text<'a> {
+    /// The sources, and then the headers.
+    pub files: Vec<File<'a>>,
+    /// The bodies of each macro, and the words of each header.
+    pub bodies: HashMap<&'a str, Vec<Vec<&'a str>>>,
+    /// For each word, the macros and headers that hold it.
+    holders: HashMap<&'a str, Vec<&'a str>>,
+    /// For the macros and headers that leave a brace open 1, and for those that close one -1.
+    balances: HashMap<&'a str, i32>,
+}
+
+/// An `#if` that has not ended yet.
+struct Conditional {
+    depth: i32,
+    is_skipped: bool,
+    is_alternative: bool,
+}
+
+fn bracket(word: &str) -> i32 {
+    i32::from(matches!(word, "(" | "[" | "{")) - i32::from(matches!(word, ")" | "]" | "}"))
+}
+
+impl<'a> Text<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        let (files, bodies, holders, balances) = Default::default();
+        let mut text = Self { files, bodies, holders, balances };
+        let own: HashSet<_> = unit.headers.iter().map(|(name, _)| name.as_str()).collect();
+        for (index, (name, content)) in unit.sources.iter().chain(&unit.headers).enumerate() {
+            text.read(name, content, index < unit.sources.len(), &own);
+        }
+        for flag in &unit.recipe.flags {
+            text.define(&tokens(flag.text.strip_prefix("-D").unwrap_or_default()));
+        }
+        for (name, bodies) in &text.bodies {
+            for word in bodies.iter().flatten() {
+                text.holders.entry(word).or_default().push(name);
+            }
+        }
+        // Each round sees through one more level of macros.
+        for _ in 0..4 {
+            let balance = |(name, bodies): (&&'a str, &Vec<Vec<&str>>)| {
+                let sums = bodies.iter().map(|body| body.iter().map(|w| text.balance(w)).sum());
+                Some((*name, sums.into_iter().find(|&sum: &i32| sum != 0)?.signum()))
+            };
+            text.balances = text.bodies.iter().filter_map(balance).collect();
+        }
+        text
+    }
+
+    fn define(&mut self, definition: &[Token<'a>]) {
+        if let [name, body @ ..] = definition {
+            let body = body.iter().map(|token| token.text).collect();
+            self.bodies.entry(name.text).or_default().push(body);
+        }
+    }
+
+    fn read(&mut self, name: &'a str, content: &'a str, is_source: bool, own: &HashSet<&str>) {
+        let mut file = File { name, is_source, words: Vec::new(), outside_includes: Vec::new() };
+        let (mut open, mut depth) = (Vec::<Conditional>::new(), 0);
+        for line in lines(&tokens(content)) {
+            let is_skipped = open.last().is_some_and(|last| last.is_skipped);
+            let is_alternative = open.last().is_some_and(|last| last.is_alternative);
+            let bytes = line[0].start..line[line.len() - 1].end();
+            match &line.iter().map(|token| token.text).collect::<Vec<_>>()[..] {
+                ["#", "if" | "ifdef" | "ifndef", condition @ ..] => {
+                    let is_skipped = is_skipped || condition == ["0"];
+                    open.push(Conditional { depth, is_skipped, is_alternative });
+                }
+                ["#", "else" | "elif", ..] => {
+                    let is_inside_skipped = open.iter().nth_back(1).is_some_and(|c| c.is_skipped);
+                    if let Some(last) = open.last_mut() {
+                        last.is_skipped = is_inside_skipped;
+                        last.is_alternative |= last.depth != depth;
+                    }
+                }
+                ["#", "endif", ..] => drop(open.pop()),
+                _ if is_skipped => {}
+                ["#", "define", ..] => self.define(&line[2..]),
+                ["#", "include", _, ..] => {
+                    let text = content[line[2].start..bytes.end].trim_matches(['"', '<', '>']);
+                    match own.contains(text) {
+                        true => file.words.push(Word { text, bytes, is_alternative }),
+                        false => file.outside_includes.push((text, bytes)),
+                    }
+                }
+                ["#", ..] => {}
+                _ => file.words.extend(line.iter().map(|token| {
+                    depth += if is_alternative { 0 } else { bracket(token.text) };
+                    Word { text: token.text, bytes: token.start..token.end(), is_alternative }
+                })),
+            }
+        }
+        let is_counted = |word: &&Word| !word.is_alternative || bracket(word.text) == 0;
+        let body = file.words.iter().filter(is_counted).map(|word| word.text).collect();
+        self.bodies.insert(name, vec![body]);
+        self.files.push(file);
+    }
+
+    /// 1 if `word` opens a brace, -1 if it closes one, and else 0.
+    pub fn balance(&self, word: &str) -> i32 {
+        self.balances.get(word).copied().unwrap_or(i32::from(word == "{") - i32::from(word == "}"))
+    }
+
+    /// `words`, and the macros and headers that may expand to text with one of them.
+    pub fn standing_for(&self, words: &[&'a str]) -> HashSet<&'a str> {
+        let (mut found, mut open) = (HashSet::from_iter(words.iter().copied()), words.to_vec());
+        while let Some(word) = open.pop() {
+            let holders = self.holders.get(word).into_iter().flatten();
+            open.extend(holders.filter(|holder| found.insert(**holder)));
+        }
+        found
+    }
+}

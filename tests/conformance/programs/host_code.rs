@@ -1,0 +1,57 @@
+//! Sources that hold host code too.
+
+use crate::common::*;
+
+const LAUNCHER: &str = "\nvoid launch(double* out) { answer<<<1, 1>>>(out); }\n";
+
+#[test]
+#[serial]
+fn a_source_with_its_launchers_and_main_runs_unedited() -> Test {
+    let program = Program::new("whole.cu", include_str!("../language/headers/whole.hip"));
+    // The four sizes are 24, 16, 56 and 8 bytes, as in the host code that nvcc would compile.
+    assert_eq!(answer(&program.kernel("solver::scale<float>"), 1)?, 10_441_326.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn statements_and_members_from_headers_and_macros_are_never_taken_for_host_code() -> Test {
+    let source = "#define OPEN(name) __device__ double name() { double sum = 1;\n\
+                  #define CLOSE return sum; }\n\
+                  OPEN(first) int unnamed = sum += 20; CLOSE\n\
+                  double plain(double x) { return x + 4000; }\n\
+                  struct Cell {\n#include \"fields.h\"\n};\n\
+                  __global__ void answer(double* out) {\n*out = plain(first()) + 10000 * sizeof(Cell);\n\
+                  #include \"body.h\"\n}";
+    let program = Program::new("parts.cu", source.to_owned() + LAUNCHER)
+        .header("fields.h", "int unused, spare;")
+        .header("body.h", "const double ignored = *out += 300;");
+    assert_eq!(answer(&program, 1)?, 84_321.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_mistake_in_device_code_is_reported_at_its_line_without_the_host_codes() {
+    for (source, cause) in [
+        (
+            "std::string name() {\n return R\"(\n)\"; }\n__global__ void answer(double* out) { *out = absent; }",
+            "absent",
+        ),
+        (
+            "\n\n\nstatic_assert(sizeof(int) == 3, \"three\");\n__global__ void answer(double*) {}",
+            "three",
+        ),
+        ("\n\n\n#include \"config.h\"\n__global__ void answer(double*) {}", "config.h"),
+        (
+            "\n\n\ndouble plain() { return absent; }\n__global__ void answer(double* out) { *out = plain(); }",
+            "absent",
+        ),
+    ] {
+        let error = answer(&Program::new("bad.cu", source.to_owned() + LAUNCHER), 1)
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(cause) && !error.contains("<<<"), "{error}");
+        assert!(error.contains("bad.cu:4") || error.contains("bad.cu(4)"), "{error}");
+    }
+}
