@@ -11,8 +11,10 @@ use crate::names::entries::entries;
 use crate::unit::Unit;
 use crate::{Error, Image, Request, Result, Target, settings};
 use object::{Object, ObjectSymbol, SymbolKind};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use tempfile::TempDir;
 
 /// The array of `entry.h` that `extern __shared__` arrays are aliases of.
@@ -162,6 +164,24 @@ impl<'a> Job<'a> {
         Ok(bytes)
     }
 
+    /// Puts `hooks.o` into the folder. It is the same for every program, so it is compiled once.
+    fn write_hooks(&self) -> Result<()> {
+        static COMPILED: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
+        let compiler = format!("{:?} {:?}", self.tool.path, self.tool.arguments);
+        let known = COMPILED.lock().ok().and_then(|all| all.get(&compiler).cloned());
+        if let Some(bytes) = known {
+            return Ok(fs::write(self.folder.path().join("hooks.o"), bytes)?);
+        }
+        let flags =
+            ["-std=c++17", "-O1", "-fPIC", "-fno-exceptions", "-c", "-xc++", checked::HOOKS];
+        let flags = words(&[checked::FRAME_FLAGS, &flags].concat());
+        let bytes = self.tool.make(self.unit, self.folder.path(), &flags, "hooks.o")?;
+        if let Ok(mut all) = COMPILED.lock() {
+            all.insert(compiler, bytes);
+        }
+        Ok(())
+    }
+
     /// The kernels that each source declares once it has been preprocessed.
     fn survey(&self) -> Result<Vec<Vec<Declaration>>> {
         let of_source = |(index, (source, _)): (usize, &(String, String))| {
@@ -251,14 +271,7 @@ impl Compile for HostCompiler {
         let job = Job::new(self, unit, flags)?;
         let mut link = job.compile_with_entries()?;
         if self.is_checked {
-            let hooks =
-                ["-std=c++17", "-O1", "-fPIC", "-fno-exceptions", "-c", "-xc++", checked::HOOKS];
-            self.tool.make(
-                unit,
-                job.folder.path(),
-                &words(&[checked::FRAME_FLAGS, &hooks].concat()),
-                "hooks.o",
-            )?;
+            job.write_hooks()?;
             link.extend(words(&[checked::LINK_FLAGS, &["hooks.o"]].concat()));
         }
         Image::parse(self.target.clone(), self.tool.make(unit, job.folder.path(), &link, "image")?)
