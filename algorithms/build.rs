@@ -8,11 +8,22 @@ mod catalogue;
 mod types;
 
 use catalogue::Family;
-use device_build::{Build, Program};
+use device_build::{Build, Platform, Program};
 use std::error::Error;
 use std::sync::Mutex;
 use std::{env, fs, io, thread};
 use types::Type;
+
+/// The headers that families share, each before those that it includes.
+const HEADERS: [&str; 7] = [
+    "reduction/reduce.h",
+    "select/compact.h",
+    "chain.h",
+    "tiles.h",
+    "indices.h",
+    "keys.h",
+    "piece.h",
+];
 
 #[allow(clippy::print_stdout, reason = "this is how a build script speaks to Cargo")]
 fn read(name: &str) -> io::Result<String> {
@@ -22,11 +33,19 @@ fn read(name: &str) -> io::Result<String> {
 
 fn program(family: &Family, element: Type) -> io::Result<Program> {
     let source = read(&format!("{}/kernels.hip", family.name))?;
-    let reduces = source.contains("reduce.h");
+    let (reduces, mut included) = (source.contains("reduce.h"), source.clone());
     let mut program = Program::new(format!("{}.hip", family.name), source).reproducible();
-    program = program.header("piece.h", read("piece.h")?);
-    if reduces {
-        program = program.header("reduce.h", read("reduction/reduce.h")?);
+    for path in HEADERS {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if included.contains(&format!("\"{name}\"")) {
+            let text = read(path)?;
+            included += &text;
+            program = program.header(name, text);
+        }
+    }
+    // On the host these mostly switch between threads. More optimisation only delays their first use.
+    if !family.is_basic() {
+        program = program.flag(Platform::Host, "-O1");
     }
     let shared = if reduces { catalogue::reduction::FAMILY.tuning } else { &[] };
     for &(name, value) in family.tuning.iter().chain(shared) {
@@ -39,11 +58,15 @@ fn program(family: &Family, element: Type) -> io::Result<Program> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let name = |(family, element): (&Family, Type)| format!("{}-{element:?}", family.name);
-    let programs = catalogue::programs().map(|pair| Ok((name(pair), program(pair.0, pair.1)?)));
+    let programs = catalogue::programs().map(|pair| Ok((pair, program(pair.0, pair.1)?)));
     let pending = Mutex::new(programs.collect::<io::Result<Vec<_>>>()?);
     let work = || {
         let mut own = std::iter::from_fn(|| pending.lock().ok()?.pop());
-        own.try_for_each(|(name, program)| Build::new().embed(&name, &program))
+        own.try_for_each(|(pair, program)| match pair.0.is_basic() {
+            true => Build::new().embed(&name(pair), &program),
+            // A build that names no target stays quick, and compiles these at their first use.
+            false => Build::new().__only_for_named_targets().embed(&name(pair), &program),
+        })
     };
     let jobs: usize = env::var("NUM_JOBS")?.parse()?;
     thread::scope(|scope| {

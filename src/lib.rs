@@ -7,9 +7,10 @@ mod selector;
 
 pub use bytemuck::{self, Pod, Zeroable};
 pub use device_algorithms::{
-    Accumulator, Apply, Array, Batch, Combine, Debugging, Destination, DeviceScalars, ExactResult,
-    ExactSum, Float, Function, FunctionArguments, FunctionSignature, Functions, Mismatches,
-    NonFinite, Number, Numbers, Reduced, Reduction, Tolerance,
+    Accumulator, Apply, Arrange, Array, Batch, Combine, Debugging, Destination, DeviceScalars,
+    ExactResult, ExactSum, Float, Function, FunctionArguments, FunctionSignature, Functions,
+    Histogram, InOut, Integer, Mismatches, NonFinite, Number, Numbers, Operator, Order, Reduced,
+    Reduction, Scan, Segments, Select, Sort, Tolerance,
 };
 pub use device_api::{
     Allocation, Arguments, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In,
@@ -20,12 +21,12 @@ pub use device_api::{
 pub use device_toolchain::{Platform, Program, include_program};
 pub use selector::{Choice, Selector};
 
-/// What most programs use, the algorithms' methods included.
+/// What most programs use, with the methods of the basic algorithms.
+///
+/// Import any other family's trait by its name, as in `use anydevice::Sort`. This list never grows,
+/// since a new method here could collide with one of your own.
 pub mod prelude {
-    pub use crate::{
-        Apply as _, Array as _, Batch as _, Debugging as _, DeviceScalars as _, Functions as _,
-        Reduction as _,
-    };
+    pub use crate::{Array as _, Batch as _, Debugging as _, Reduction as _};
     pub use crate::{
         Buffer, Combine, Device, Graph, In, Kernel, Launch, Out, Program, Stream, Table, TableMut,
     };
@@ -47,4 +48,5 @@ pub fn open() -> Result<Device> {
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/steps.md")]
 #[doc = include_str!("../docs/functions.md")]
+#[doc = include_str!("../docs/sorting.md")]
 mod manual {}

@@ -3,8 +3,9 @@
 mod support;
 
 use device_algorithms::programs;
-use device_toolchain::{Cache, Image, Program, Request, Target};
+use device_toolchain::{Cache, Image, Program, Request, Target, recipe};
 use object::{Object, ObjectSection, ObjectSymbol};
+use std::collections::BTreeMap;
 use std::process::Command;
 use support::{Test, finish, linked_program, program};
 
@@ -15,8 +16,15 @@ fn build(program: &Program, target: &str) -> device_toolchain::Result<Image> {
         .image(&program)
 }
 
+/// One program for each family, with the kernels of all its types. That saves parsing its headers.
 fn builtins() -> impl Iterator<Item = (&'static str, Program)> {
-    programs::all().chain([("the device API", device_api::internals::own_program())])
+    let mut families = BTreeMap::from([("the device API", device_api::internals::own_program())]);
+    for (family, program) in programs::all() {
+        let so_far = families.remove(family).unwrap_or_else(|| program.clone());
+        let names = recipe(&program).kernels().map(String::from);
+        families.insert(family, names.fold(so_far, Program::kernel));
+    }
+    families.into_iter()
 }
 
 fn disassemble(image: &Image) -> anyhow::Result<String> {
@@ -37,8 +45,12 @@ fn check_amd(target: &str) -> Test {
                 kernel.name
             );
         }
-        // A comparison divides, which takes fused steps to round correctly.
-        let code = if family == "debugging" { String::new() } else { disassemble(&image)? };
+        // A comparison divides floats, and `take` integers. Both are done in fused steps.
+        let code = if ["debugging", "arrange"].contains(&family) {
+            String::new()
+        } else {
+            disassemble(&image)?
+        };
         for word in
             code.split_whitespace().filter(|word| word.contains("_f32") || word.contains("_f64"))
         {

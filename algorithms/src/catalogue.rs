@@ -65,9 +65,22 @@ families! {
     debugging: "debugging/kernels.rs",
     exact: "exact/kernels.rs",
     reduction: "reduction/kernels.rs",
+    arrange: "arrange/kernels.rs",
+    histogram: "histogram/kernels.rs",
+    scan: "scan/kernels.rs",
+    segments: "segments/kernels.rs",
+    select: "select/kernels.rs",
+    sort: "sort/kernels.rs",
+    top: "top/kernels.rs",
 }
 
 impl Family {
+    /// Whether release 0.1 had it. Programs of that release rely on these five being embedded in any
+    /// build, and loaded before a wait for a signal. The list must not grow.
+    pub fn is_basic(&self) -> bool {
+        ["array", "batch", "debugging", "exact", "reduction"].contains(&self.name)
+    }
+
     /// The kernels of its program for `element`, in order.
     pub fn kernels(&self, element: Type) -> impl Iterator<Item = &'static Template> + use<> {
         let is_own = move |template: &&Template| (template.serves)(element) == Some(element);

@@ -23,6 +23,9 @@ pub trait Number: Typed {}
 /// `f32` and `f64`.
 pub trait Float: Number + ExactResult {}
 
+/// The integers of 8, 32 and 64 bits, as indices, offsets, bins and counts.
+pub trait Integer: Number {}
+
 /// A type that `T`s can be reduced into: `T` itself, or the 64-bit type of its kind.
 pub trait Accumulator<T: Number>: Number {}
 
@@ -68,6 +71,13 @@ numbers! {
 
 impl Float for f32 {}
 impl Float for f64 {}
+
+impl Integer for i8 {}
+impl Integer for u8 {}
+impl Integer for i32 {}
+impl Integer for u32 {}
+impl Integer for i64 {}
+impl Integer for u64 {}
 
 /// A number from the host, for a kernel.
 pub(crate) fn given<T: Number>(value: T) -> Scalar {

@@ -3,26 +3,45 @@
 //!
 //! This crate is internal to `anydevice` and may change in any release.
 
+mod arrange;
 mod array;
+mod arrays;
 mod batch;
 pub mod catalogue;
+mod chain;
 mod debugging;
 mod elements;
 mod exact;
 mod functions;
+mod histogram;
+mod in_out;
+mod keys;
 mod plan;
 pub mod programs;
 pub mod raw;
 mod reduction;
 mod scalars;
+mod scan;
+mod segments;
+mod select;
+mod sort;
 mod submit;
+mod top;
 mod types;
 
+pub use arrange::Arrange;
 pub use array::Array;
 pub use batch::Batch;
 pub use debugging::{Debugging, Mismatches, NonFinite, Tolerance};
-pub use elements::{Accumulator, Float, Number, Numbers};
+pub use elements::{Accumulator, Float, Integer, Number, Numbers};
 pub use exact::{ExactResult, ExactSum};
 pub use functions::{Apply, Function, FunctionArguments, FunctionSignature, Functions, Reduced};
+pub use histogram::Histogram;
+pub use in_out::InOut;
+pub use keys::{Operator, Order};
 pub use reduction::{Combine, Destination, Reduction};
 pub use scalars::DeviceScalars;
+pub use scan::Scan;
+pub use segments::Segments;
+pub use select::Select;
+pub use sort::Sort;

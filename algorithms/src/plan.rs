@@ -58,12 +58,47 @@ pub(crate) enum Argument<'a> {
     Reads(usize),
     /// A `T*`.
     Writes(usize),
-    /// A pointer to the plan's scratch.
-    Scratch,
+    /// A pointer to this offset in the plan's scratch.
+    Scratch(usize),
     /// The bytes of a number or a struct.
     Value(&'a [u8]),
     /// The same, for a struct that has a pointer to the plan's scratch at this offset.
     WithScratch(&'a [u8], usize),
+}
+
+/// Where an array is: in the caller's memory, or in the plan's scratch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    At(usize),
+    Scratch(usize),
+}
+
+impl Place {
+    pub const NULL: Self = Self::At(0);
+
+    pub fn after(self, bytes: usize) -> Self {
+        match self {
+            Self::At(address) => Self::At(address + bytes),
+            Self::Scratch(offset) => Self::Scratch(offset + bytes),
+        }
+    }
+
+    /// A number that is aligned as its address is, up to the size of a piece.
+    pub fn low_bits(self) -> usize {
+        let (Self::At(number) | Self::Scratch(number)) = self;
+        number
+    }
+
+    pub fn read(self) -> Argument<'static> {
+        if let Self::At(address) = self { Argument::Reads(address) } else { self.written() }
+    }
+
+    pub fn written(self) -> Argument<'static> {
+        match self {
+            Self::At(address) => Argument::Writes(address),
+            Self::Scratch(offset) => Argument::Scratch(offset),
+        }
+    }
 }
 
 /// A number or a struct as an argument.
@@ -77,8 +112,8 @@ struct Step<'k> {
     launch: Launch,
     /// The arguments, at the offsets where the kernel expects them.
     bytes: Vec<u8>,
-    /// The offsets that get the scratch's address.
-    scratch: Vec<usize>,
+    /// The offsets of the pointers into the scratch, and the offset that each has there.
+    scratch: Vec<(usize, usize)>,
 }
 
 /// Any number of launches, and the scratch that they share.
@@ -95,6 +130,13 @@ impl<'k> Plan<'k> {
     /// A plan whose launches may use this much memory of their own.
     pub(crate) fn with_scratch(scratch_bytes: usize) -> Self {
         Self { scratch_bytes, ..Self::default() }
+    }
+
+    /// Makes the scratch longer, and gives the place of the new `bytes`.
+    pub(crate) fn reserve(&mut self, bytes: usize) -> Place {
+        let offset = self.scratch_bytes;
+        self.scratch_bytes += bytes.next_multiple_of(256);
+        Place::Scratch(offset)
     }
 
     /// Adds a launch, if `arguments` fit the parameters that the kernel was compiled with.
@@ -116,13 +158,13 @@ impl<'k> Plan<'k> {
         for (position, (slot, argument)) in (1..).zip(slots.iter().zip(arguments)) {
             let own: &[u8] = match argument {
                 Argument::Reads(address) | Argument::Writes(address) => bytemuck::bytes_of(address),
-                Argument::Scratch => &[0; size_of::<usize>()],
+                Argument::Scratch(_) => &[0; size_of::<usize>()],
                 Argument::Value(own) | Argument::WithScratch(own, _) => own,
             };
             let is_value = matches!(argument, Argument::Value(_) | Argument::WithScratch(..));
             let class_fits = match slot.class {
                 Some(Class::MutPointer(_)) => {
-                    matches!(argument, Argument::Writes(_) | Argument::Scratch)
+                    matches!(argument, Argument::Writes(_) | Argument::Scratch(_))
                 }
                 Some(Class::ConstPointer(_)) => !is_value,
                 Some(_) => is_value,
@@ -133,8 +175,8 @@ impl<'k> Plan<'k> {
             }
             bytes[slot.offset..][..slot.bytes].copy_from_slice(own);
             match argument {
-                Argument::Scratch => scratch.push(slot.offset),
-                Argument::WithScratch(_, offset) => scratch.push(slot.offset + offset),
+                Argument::Scratch(within) => scratch.push((slot.offset, *within)),
+                Argument::WithScratch(_, offset) => scratch.push((slot.offset + offset, 0)),
                 _ => {}
             }
         }
@@ -170,8 +212,9 @@ impl<'k> Plan<'k> {
             return Ok(());
         }
         let launch = |Step { kernel, launch, bytes, scratch: places }: &mut Step| {
-            for &offset in &*places {
-                bytes[offset..][..size_of::<usize>()].copy_from_slice(&scratch.to_ne_bytes());
+            for &(offset, within) in &*places {
+                let address = (scratch + within).to_ne_bytes();
+                bytes[offset..][..address.len()].copy_from_slice(&address);
             }
             let slots = kernel.function.slots.iter();
             let arguments: Vec<_> =

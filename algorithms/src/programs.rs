@@ -39,13 +39,9 @@ impl Template {
     }
 }
 
-/// Loads the families that may be used for the first time behind a wait for a signal.
-///
-/// Programs written against 0.1 rely on this for these five, because a load there would wait for the
-/// signal. The list must not grow: any other family is loaded when it is first used.
+/// Loads the basic families, which may be used for the first time behind a wait for a signal. A load
+/// there would wait for the signal. Any other family is loaded when it is first used.
 pub fn preload(operation: Operation) -> Result<()> {
-    let families = ["array", "batch", "debugging", "exact", "reduction"];
-    let mut wanted =
-        catalogue::programs().enumerate().filter(|(_, (own, _))| families.contains(&own.name));
+    let mut wanted = catalogue::programs().enumerate().filter(|(_, (own, _))| own.is_basic());
     wanted.try_for_each(|(number, _)| load(operation, number).map(drop))
 }

@@ -14,7 +14,7 @@ use device_api::{Result, Stream, TableMut, View, ViewMut};
 /// set such an element from the host, [`fill`](crate::Array::fill) it, which does not block.
 ///
 /// ```
-/// use anydevice::prelude::*;
+/// use anydevice::{DeviceScalars, prelude::*};
 ///
 /// let device = anydevice::open()?;
 /// let stream = device.stream()?;

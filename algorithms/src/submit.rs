@@ -1,7 +1,8 @@
 //! What the safe forms share: from checked views to a tracked launch.
 
+use crate::Destination;
 use crate::elements::Number;
-use crate::raw::{Elements, Plan};
+use crate::raw::{Elements, Errors, Items, Plan};
 use device_api::contract::Grant;
 use device_api::internals::{self, Span, Use};
 use device_api::raw::{Operation, Reach};
@@ -37,6 +38,28 @@ pub(crate) unsafe fn run<'k>(
 
 pub(crate) fn elements<T: Number>(span: Span) -> Elements {
     Elements { element: T::TYPE, address: span.address, len: span.len }
+}
+
+pub(crate) fn items<T>(span: Span) -> Items {
+    Items { address: span.address, len: span.len, bytes: size_of::<T>() }
+}
+
+/// The element that gets an algorithm's number of bad indices.
+pub(crate) struct ErrorCount<'a> {
+    pub span: Span<'a>,
+    combines: bool,
+}
+
+impl<'a> ErrorCount<'a> {
+    pub fn new(place: impl Destination<'a, u64>) -> Self {
+        let (view, combines) = place.resolve();
+        Self { span: Span::written(view), combines }
+    }
+
+    pub fn raw(&self, operation: Operation) -> Result<Errors> {
+        check_len(operation, "the count of errors", self.span.len, 1)?;
+        Ok(Errors { address: self.span.address, combines: self.combines })
+    }
 }
 
 /// Fails unless `what` has `expected` elements.

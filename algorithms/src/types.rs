@@ -29,6 +29,16 @@ impl Type {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    /// Whether it has negative values.
+    pub(crate) const fn is_signed(self) -> bool {
+        !matches!(self, Self::U8 | Self::U32 | Self::U64)
+    }
+
+    /// A one for each of its bits.
+    pub(crate) const fn all_bits(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.bytes())
+    }
+
     /// The 64-bit type of its kind.
     pub const fn wide(self) -> Self {
         match self {

@@ -7,8 +7,8 @@ mod solver;
 use crate::matrix;
 use crate::peers::Peers;
 use crate::timing::{BothWays, Comparison, Repeat, random, time_replay};
-use anydevice::Reduced;
 use anydevice::prelude::*;
+use anydevice::{Apply, Functions, Reduced};
 use anyhow::{Result, ensure};
 use solver::{BATCH, Solver};
 

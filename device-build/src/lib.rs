@@ -73,6 +73,7 @@ fn watched(program: &Program) -> device_toolchain::Result<Program> {
 pub struct Build {
     targets: Option<String>,
     launcher: Option<String>,
+    is_optional: bool,
 }
 
 impl Build {
@@ -89,6 +90,12 @@ impl Build {
     /// Names a command, such as `"ccache"`, that each compiler is run through.
     pub fn launcher(self, command: impl Into<String>) -> Self {
         Self { launcher: Some(command.into()), ..self }
+    }
+
+    /// Only for anydevice's own build: with no target named, no image is embedded.
+    #[doc(hidden)]
+    pub fn __only_for_named_targets(self) -> Self {
+        Self { is_optional: true, ..self }
     }
 
     /// Compiles `program` for each target, for `include_program!(name)` to find.
@@ -154,7 +161,8 @@ impl Build {
             }
         };
         let host = Target::Host { warp_size: 32 };
-        targets.extend((!targets.contains(&host)).then_some(host));
+        let is_left_out = self.is_optional && targets.is_empty();
+        targets.extend((!is_left_out && !targets.contains(&host)).then_some(host));
         let launcher =
             self.launcher.clone().or_else(|| settings::text(LAUNCHER)).unwrap_or_default();
         let request = |target| Request {

@@ -2,7 +2,7 @@
 
 use super::matrix::Matrix;
 use anydevice::prelude::*;
-use anydevice::{Reduced, Result};
+use anydevice::{Apply, Functions, Reduced, Result};
 
 /// The iterations of one replay. It is even, so each replay starts from the same scalars.
 pub const BATCH: usize = 32;

@@ -2,7 +2,7 @@
 
 use crate::common::*;
 use crate::numbers::{check, lengths};
-use anydevice::{Float, Module, Reduced};
+use anydevice::{Apply, DeviceScalars, Float, Functions, Module, Reduced};
 use proptest::prelude::any;
 use std::ops::{Add, Mul};
 use std::sync::LazyLock;

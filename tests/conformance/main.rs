@@ -25,6 +25,7 @@ mod numbers;
 mod ordering;
 mod process;
 mod programs;
+mod rearranging;
 mod reduction;
 mod schedule;
 mod simt;

@@ -54,12 +54,16 @@ pub(crate) use for_each_type;
 /// Lengths that are short, around a block's share, or several blocks long.
 pub fn lengths() -> impl Strategy<Value = usize> {
     let near_a_power = (5..16u32, 0..5usize).prop_map(|(bits, step)| (1 << bits) + step - 2);
-    prop_oneof![0..40usize, near_a_power, 0..70_000usize, 260_000..600_000usize]
+    prop_oneof![3 => 0..40usize, 3 => near_a_power, 2 => 0..70_000usize, 1 => 260_000..600_000usize]
+}
+
+pub fn is_checked() -> bool {
+    std::env::var_os("ANYDEVICE_CHECK").is_some()
 }
 
 /// A checked kernel is far slower, so it gets only the first of `all` cases.
 pub fn cases(all: u32) -> u32 {
-    if std::env::var_os("ANYDEVICE_CHECK").is_some() { all.div_ceil(4) } else { all }
+    if is_checked() { all.div_ceil(4) } else { all }
 }
 
 pub fn runner(all: u32) -> TestRunner {

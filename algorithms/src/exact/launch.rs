@@ -51,11 +51,12 @@ pub fn exact_sum(
             operation,
             fill,
             (1, ARRAY_THREADS),
-            &[Scratch, value(&LIMBS), value(&zero)],
+            &[Scratch(0), value(&LIMBS), value(&zero)],
         )?;
     }
     let outlet = [result as u64, form as u64 | u64::from(combines) << 32];
-    let arguments = [Reads(x.address), value(&x.len), Scratch, value(&shares_row), value(&outlet)];
+    let arguments =
+        [Reads(x.address), value(&x.len), Scratch(0), value(&shares_row), value(&outlet)];
     plan = plan.then(
         operation,
         ADD.load(operation, x.element)?,
@@ -68,5 +69,5 @@ pub fn exact_sum(
     let rows = if blocks > most_rows { 1 } else { blocks };
     let folders = LIMBS * rows.div_ceil(EXACT_FOLDED_ROWS / 2).min(EXACT_FOLDERS);
     let (finish, rows) = (FINISH.load(operation, x.element)?, rows as u32);
-    plan.then(operation, finish, (1, folders), &[Scratch, value(&rows), value(&outlet)])
+    plan.then(operation, finish, (1, folders), &[Scratch(0), value(&rows), value(&outlet)])
 }

@@ -103,7 +103,7 @@ pub trait Apply: Sealed {
     /// the same bits everywhere. The other rules of [`Reduction`](crate::Reduction) hold too.
     ///
     /// ```
-    /// use anydevice::{Reduced, prelude::*};
+    /// use anydevice::{Apply, Functions, Reduced, prelude::*};
     ///
     /// let source = "__device__ void relax(double& y, const double& x, double rate,
     ///                                     anydevice::Sum<double>& change) {

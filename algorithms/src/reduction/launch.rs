@@ -67,7 +67,7 @@ pub(crate) fn two_passes(
             operation,
             kernel,
             shape,
-            &[&[Reads(address), value(&len), Scratch], rest].concat(),
+            &[&[Reads(address), value(&len), Scratch(0)], rest].concat(),
         )
     };
     let plan = Plan::with_scratch(if blocks > 1 { REDUCE_BLOCKS * STATE_BYTES } else { 0 });

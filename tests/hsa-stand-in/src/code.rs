@@ -53,10 +53,10 @@ fn host_build(folder: &Path, names: &str) -> Result<Image> {
         numbered("header-#.h").fold(program, |program, (text, name)| program.header(name, text));
     // This comes last, so that the other headers keep their numbers.
     program = program.header("defines.h", read("defines.h")?);
-    // Of AMD's flags, only macros mean the same to the host's compiler.
+    // Of AMD's flags, only macros mean the same to the host's compiler. Its own level is kept too.
     for line in read("flags.txt")?.lines() {
-        if let ["amd", _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
-            && flag.starts_with("-D")
+        if let [platform, _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
+            && matches!((platform, flag.get(..2)), ("amd", Some("-D")) | ("host", Some("-O")))
         {
             program = program.flag(Platform::Host, flag.to_owned());
         }

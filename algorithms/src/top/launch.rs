@@ -1,0 +1,73 @@
+//! The launcher of `top_k`.
+
+use crate::arrays::check_disjoint;
+use crate::catalogue::top::*;
+use crate::chain::chain_bytes;
+use crate::keys::{Order, Ranking};
+use crate::plan::Argument::{Reads, Writes};
+use crate::plan::{Elements, Place, Plan, value};
+use crate::sort::launch::{Pairs, then_sort};
+use bytemuck::{Pod, Zeroable};
+use device_api::Result;
+use device_api::raw::Operation;
+
+/// The size of `Pass` in `kernels.hip`, rounded up so that a chain after the last is aligned.
+const PASS_BYTES: usize = 32 + (4 << TOP_BITS);
+
+/// `Search` of `kernels.hip`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Search {
+    ranking: Ranking,
+    width: u32,
+    k: u32,
+}
+
+/// Writes the first of `x` in `order` to `y`, and their indices. `indices` says how many.
+pub fn top_k(
+    operation: Operation,
+    order: Order,
+    x: Elements,
+    y: usize,
+    indices: Elements,
+) -> Result<Plan<'static>> {
+    let (k, y) = (indices.len, Elements { address: y, len: indices.len, ..x });
+    x.check_countable(operation)?;
+    indices.check_holds(operation, "the indices", x.len.saturating_sub(1))?;
+    check_disjoint(operation, &[y.range(), indices.range()], &[x.range()])?;
+    let ranking = Ranking::for_order(operation, x.element, order)?;
+    if k > x.len {
+        return Err(operation.invalid(format!("{k} keys are wanted, and there are {}", x.len)));
+    } else if k == 0 {
+        return Ok(Plan::default());
+    }
+    let search = Search { ranking, width: ranking.width(), k: k as u32 };
+    let (passes, tiles) =
+        (search.width.div_ceil(TOP_BITS as u32), x.len.div_ceil(TILE_THREADS * TILE_ITEMS));
+    let (counts, chain) = (passes as usize * PASS_BYTES, chain_bytes(tiles));
+    let (mut plan, state) = Plan::default().then_clear(operation, counts + 2 * chain)?;
+    let first = [Reads(x.address), value(&x.len), value(&search), state.written()];
+    for done in 0..passes {
+        let (kernel, shape) = (
+            COUNT_BUCKET.load(operation, x.element)?,
+            (x.counting_blocks(TILE_THREADS), TILE_THREADS),
+        );
+        plan = plan.then(operation, kernel, shape, &[&first[..], &[value(&done)]].concat())?;
+    }
+    let (kernel, value_bytes) = (KEEP_LOWEST.load(operation, x.element)?, indices.width());
+    for takes_ties in [0u8, 1] {
+        let rest = [
+            value(&passes),
+            value(&takes_ties),
+            state.after(counts + usize::from(takes_ties) * chain).written(),
+            Writes(y.address),
+            Writes(indices.address),
+            value(&value_bytes),
+        ];
+        plan =
+            plan.then(operation, kernel, (tiles, TILE_THREADS), &[&first[..], &rest].concat())?;
+    }
+    let kept =
+        Pairs { keys: Place::At(y.address), values: Place::At(indices.address), value_bytes };
+    then_sort(plan, operation, (y, ranking), [kept; 2])
+}
