@@ -18,6 +18,43 @@ module anydevice_c
   include 'anydevice_c.inc'
 end module
 
+module anydevice_addresses
+  use, intrinsic :: iso_c_binding
+  implicit none
+  private
+  public :: length, start
+
+  interface length
+    module procedure length_f32, length_f64, length_i8, length_i32, length_i64
+  end interface
+  interface start
+    module procedure start_f32, start_f64, start_i8, start_i32, start_i64
+  end interface
+
+contains
+
+#define ELEMENT real(c_float)
+#define LENGTH_OF length_f32
+#define START_OF start_f32
+#include "anydevice_address.inc"
+#define ELEMENT real(c_double)
+#define LENGTH_OF length_f64
+#define START_OF start_f64
+#include "anydevice_address.inc"
+#define ELEMENT integer(c_int8_t)
+#define LENGTH_OF length_i8
+#define START_OF start_i8
+#include "anydevice_address.inc"
+#define ELEMENT integer(c_int32_t)
+#define LENGTH_OF length_i32
+#define START_OF start_i32
+#include "anydevice_address.inc"
+#define ELEMENT integer(c_int64_t)
+#define LENGTH_OF length_i64
+#define START_OF start_i64
+#include "anydevice_address.inc"
+end module
+
 module anydevice_f32_arrays
   use anydevice_c
 #define ELEMENT real(c_float)

@@ -1280,6 +1280,241 @@ interface anydevice_leak_report
   end function
 end interface
 
+interface anydevice_scan
+  function anydevice_scan_c( &
+      device, reduction, element, y, x, len, is_exclusive, stream) &
+      bind(C, name="anydevice_scan")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: reduction
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    logical(c_bool), value :: is_exclusive
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_scan_c
+  end function
+end interface
+
+interface anydevice_select
+  function anydevice_select_c( &
+      device, element, y, y_len, x, flags, len, count, stream) &
+      bind(C, name="anydevice_select")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    type(c_ptr), value :: flags
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: count
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_select_c
+  end function
+end interface
+
+interface anydevice_nonzero
+  function anydevice_nonzero_c( &
+      device, element, index_type, indices, y_len, x, len, count, stream) &
+      bind(C, name="anydevice_nonzero")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: indices
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: count
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_nonzero_c
+  end function
+end interface
+
+interface anydevice_histogram
+  function anydevice_histogram_c( &
+      device, element, index_type, counts, y_len, x, len, errors, combines, stream) &
+      bind(C, name="anydevice_histogram")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: counts
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: errors
+    logical(c_bool), value :: combines
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_histogram_c
+  end function
+end interface
+
+interface anydevice_reduce_segments
+  function anydevice_reduce_segments_c( &
+      device, reduction, element, y, y_len, x, len, index_type, offsets, errors, combines, stream) &
+      bind(C, name="anydevice_reduce_segments")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: reduction
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: offsets
+    type(c_ptr), value :: errors
+    logical(c_bool), value :: combines
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_reduce_segments_c
+  end function
+end interface
+
+interface anydevice_sort
+  function anydevice_sort_c( &
+      device, element, y, x, len, is_descending, bits, stream) &
+      bind(C, name="anydevice_sort")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    logical(c_bool), value :: is_descending
+    integer(c_int32_t), value :: bits
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_sort_c
+  end function
+end interface
+
+interface anydevice_sort_pairs
+  function anydevice_sort_pairs_c( &
+      device, element, y, x, len, value_bytes, sorted_values, values, is_descending, bits, stream) &
+      bind(C, name="anydevice_sort_pairs")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    integer(c_size_t), value :: value_bytes
+    type(c_ptr), value :: sorted_values
+    type(c_ptr), value :: values
+    logical(c_bool), value :: is_descending
+    integer(c_int32_t), value :: bits
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_sort_pairs_c
+  end function
+end interface
+
+interface anydevice_argsort
+  function anydevice_argsort_c( &
+      device, element, index_type, indices, x, len, is_descending, bits, stream) &
+      bind(C, name="anydevice_argsort")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: indices
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    logical(c_bool), value :: is_descending
+    integer(c_int32_t), value :: bits
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_argsort_c
+  end function
+end interface
+
+interface anydevice_top_k
+  function anydevice_top_k_c( &
+      device, element, y, index_type, indices, y_len, x, len, is_descending, bits, stream) &
+      bind(C, name="anydevice_top_k")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: indices
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    logical(c_bool), value :: is_descending
+    integer(c_int32_t), value :: bits
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_top_k_c
+  end function
+end interface
+
+interface anydevice_take
+  function anydevice_take_c( &
+      device, element_bytes, y, y_len, x, len, index_type, indices, errors, combines, stream) &
+      bind(C, name="anydevice_take")
+    import
+    type(c_ptr), value :: device
+    integer(c_size_t), value :: element_bytes
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: y_len
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    integer(c_int32_t), value :: index_type
+    type(c_ptr), value :: indices
+    type(c_ptr), value :: errors
+    logical(c_bool), value :: combines
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_take_c
+  end function
+end interface
+
+interface anydevice_reverse
+  function anydevice_reverse_c( &
+      device, element_bytes, y, x, len, stream) &
+      bind(C, name="anydevice_reverse")
+    import
+    type(c_ptr), value :: device
+    integer(c_size_t), value :: element_bytes
+    type(c_ptr), value :: y
+    type(c_ptr), value :: x
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_reverse_c
+  end function
+end interface
+
+interface anydevice_sequence
+  function anydevice_sequence_c( &
+      device, element, y, len, first, step, stream) &
+      bind(C, name="anydevice_sequence")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: first
+    type(c_ptr), value :: step
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_sequence_c
+  end function
+end interface
+
+interface anydevice_sequence_with
+  function anydevice_sequence_with_c( &
+      device, element, y, len, first_scalar, step_scalar, stream) &
+      bind(C, name="anydevice_sequence_with")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: element
+    type(c_ptr), value :: y
+    integer(c_size_t), value :: len
+    type(c_ptr), value :: first_scalar
+    type(c_ptr), value :: step_scalar
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_sequence_with_c
+  end function
+end interface
+
 interface anydevice_last_error
   function anydevice_last_error_c( &
       ) &

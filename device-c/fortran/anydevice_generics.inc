@@ -35,3 +35,65 @@
   interface anydevice_exact_sum
     module procedure anydevice_exact_sum_typed
   end interface
+  public :: anydevice_scan
+  interface anydevice_scan
+    module procedure anydevice_scan_typed
+  end interface
+  public :: anydevice_select
+  interface anydevice_select
+    module procedure anydevice_select_typed
+  end interface
+  public :: anydevice_nonzero
+  interface anydevice_nonzero
+    module procedure anydevice_nonzero_typed_i32
+    module procedure anydevice_nonzero_typed_i64
+  end interface
+  public :: anydevice_histogram
+  interface anydevice_histogram
+    module procedure anydevice_histogram_typed_i32
+    module procedure anydevice_histogram_typed_i64
+  end interface
+  public :: anydevice_reduce_segments
+  interface anydevice_reduce_segments
+    module procedure anydevice_reduce_segments_typed_i32
+    module procedure anydevice_reduce_segments_typed_i64
+  end interface
+  public :: anydevice_sort
+  interface anydevice_sort
+    module procedure anydevice_sort_typed
+  end interface
+  public :: anydevice_sort_pairs
+  interface anydevice_sort_pairs
+    module procedure anydevice_sort_pairs_typed_i32
+    module procedure anydevice_sort_pairs_typed_i64
+    module procedure anydevice_sort_pairs_typed_i8
+    module procedure anydevice_sort_pairs_typed_f32
+    module procedure anydevice_sort_pairs_typed_f64
+  end interface
+  public :: anydevice_argsort
+  interface anydevice_argsort
+    module procedure anydevice_argsort_typed_i32
+    module procedure anydevice_argsort_typed_i64
+  end interface
+  public :: anydevice_top_k
+  interface anydevice_top_k
+    module procedure anydevice_top_k_typed_i32
+    module procedure anydevice_top_k_typed_i64
+  end interface
+  public :: anydevice_take
+  interface anydevice_take
+    module procedure anydevice_take_typed_i32
+    module procedure anydevice_take_typed_i64
+  end interface
+  public :: anydevice_reverse
+  interface anydevice_reverse
+    module procedure anydevice_reverse_typed
+  end interface
+  public :: anydevice_sequence
+  interface anydevice_sequence
+    module procedure anydevice_sequence_typed
+  end interface
+  public :: anydevice_sequence_with
+  interface anydevice_sequence_with
+    module procedure anydevice_sequence_with_typed
+  end interface

@@ -1,4 +1,5 @@
 ! The generic functions for arrays of one type. anydevice.F90 includes this once for each.
+  use anydevice_addresses
   implicit none
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
@@ -37,21 +38,6 @@
   integer(c_size_t), parameter :: element_bytes = storage_size(zero) / 8
 
 contains
-
-  integer(c_size_t) function length(x)
-    ELEMENT, pointer, intent(in) :: x(:)
-    length = size(x, kind=c_size_t)
-  end function
-
-  ! The address of an array that has `len` contiguous elements. Any other is a mistake in the program.
-  type(c_ptr) function start(x, len)
-    ELEMENT, pointer, intent(in) :: x(:)
-    integer(c_size_t), intent(in) :: len
-    if (length(x) /= len) error stop 'anydevice: an array has the wrong length'
-    if (len > 1 .and. .not. is_contiguous(x)) error stop 'anydevice: an array is not contiguous'
-    start = c_null_ptr
-    if (len > 0) start = c_loc(x(lbound(x, 1)))
-  end function
 
   integer(c_int32_t) function allocate_array(device, kind, len, x) result(status)
     type(c_ptr), intent(in) :: device

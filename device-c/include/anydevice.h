@@ -670,6 +670,157 @@ anydevice_status anydevice_memory_usage(const struct anydevice_device *device,
 anydevice_status anydevice_leak_report(const struct anydevice_device *device,
                                        const char **out_text);
 
+// Gives each of `y` the sum, min or max of `x` up to its index, without that index if
+// `is_exclusive`. `y` may be `x`.
+anydevice_status anydevice_scan(const struct anydevice_device *device,
+                                anydevice_reduction reduction,
+                                anydevice_type element,
+                                void *y,
+                                const void *x,
+                                size_t len,
+                                bool is_exclusive,
+                                void *stream);
+
+// Writes to `y` each of `x` whose flag is not 0, in order and as far as there is room. `count`,
+// which the device can reach, gets the number of those flags.
+anydevice_status anydevice_select(const struct anydevice_device *device,
+                                  anydevice_type element,
+                                  void *y,
+                                  size_t y_len,
+                                  const void *x,
+                                  const uint8_t *flags,
+                                  size_t len,
+                                  uint64_t *count,
+                                  void *stream);
+
+// The same for the indices, from 0, of the elements that are not zero.
+anydevice_status anydevice_nonzero(const struct anydevice_device *device,
+                                   anydevice_type element,
+                                   anydevice_type index_type,
+                                   void *indices,
+                                   size_t y_len,
+                                   const void *x,
+                                   size_t len,
+                                   uint64_t *count,
+                                   void *stream);
+
+// Sets each of the `y_len` counts, of 32 or 64 bits, to the number of integers in `x` that equal its
+// index. `errors`, which the device can reach, gets the number of the others, or if `combines` has
+// that added to it.
+anydevice_status anydevice_histogram(const struct anydevice_device *device,
+                                     anydevice_type element,
+                                     anydevice_type index_type,
+                                     void *counts,
+                                     size_t y_len,
+                                     const void *x,
+                                     size_t len,
+                                     uint64_t *errors,
+                                     bool combines,
+                                     void *stream);
+
+// Sets `y[s]` to the sum, min or max of `x` from `offsets[s]` up to `offsets[s + 1]`. A segment that
+// is reversed or leaves `x` gets the result of no elements, and counts as one of the `errors`.
+anydevice_status anydevice_reduce_segments(const struct anydevice_device *device,
+                                           anydevice_reduction reduction,
+                                           anydevice_type element,
+                                           void *y,
+                                           size_t y_len,
+                                           const void *x,
+                                           size_t len,
+                                           anydevice_type index_type,
+                                           const void *offsets,
+                                           uint64_t *errors,
+                                           bool combines,
+                                           void *stream);
+
+// Sorts `x` into `y`, which may be `x`. Equal keys keep their order, -0 is below +0, and NaN is above
+// all else. Unless `bits` is 0, only that many of an integer's lowest bits are compared.
+anydevice_status anydevice_sort(const struct anydevice_device *device,
+                                anydevice_type element,
+                                void *y,
+                                const void *x,
+                                size_t len,
+                                bool is_descending,
+                                uint32_t bits,
+                                void *stream);
+
+// The same, and moves a value of `value_bytes` with each key. `sorted_values` may be `values`.
+anydevice_status anydevice_sort_pairs(const struct anydevice_device *device,
+                                      anydevice_type element,
+                                      void *y,
+                                      const void *x,
+                                      size_t len,
+                                      size_t value_bytes,
+                                      void *sorted_values,
+                                      const void *values,
+                                      bool is_descending,
+                                      uint32_t bits,
+                                      void *stream);
+
+// Writes the indices of `x`, from 0, in the order that anydevice_sort gives.
+anydevice_status anydevice_argsort(const struct anydevice_device *device,
+                                   anydevice_type element,
+                                   anydevice_type index_type,
+                                   void *indices,
+                                   const void *x,
+                                   size_t len,
+                                   bool is_descending,
+                                   uint32_t bits,
+                                   void *stream);
+
+// Writes the first `y_len` keys and indices of that order.
+anydevice_status anydevice_top_k(const struct anydevice_device *device,
+                                 anydevice_type element,
+                                 void *y,
+                                 anydevice_type index_type,
+                                 void *indices,
+                                 size_t y_len,
+                                 const void *x,
+                                 size_t len,
+                                 bool is_descending,
+                                 uint32_t bits,
+                                 void *stream);
+
+// Sets `y[i]` to `x[indices[i]]`, for elements of any size. An index outside `x` gives zero bytes.
+// `errors`, which the device can reach, gets the number of those, or if `combines` has it added.
+anydevice_status anydevice_take(const struct anydevice_device *device,
+                                size_t element_bytes,
+                                void *y,
+                                size_t y_len,
+                                const void *x,
+                                size_t len,
+                                anydevice_type index_type,
+                                const void *indices,
+                                uint64_t *errors,
+                                bool combines,
+                                void *stream);
+
+// Writes elements of any size in the opposite order. `y` may be `x`.
+anydevice_status anydevice_reverse(const struct anydevice_device *device,
+                                   size_t element_bytes,
+                                   void *y,
+                                   const void *x,
+                                   size_t len,
+                                   void *stream);
+
+// Sets `y[i]` to `first + i * step`, which are both on the host.
+anydevice_status anydevice_sequence(const struct anydevice_device *device,
+                                    anydevice_type element,
+                                    void *y,
+                                    size_t len,
+                                    const void *first,
+                                    const void *step,
+                                    void *stream);
+
+// The same, with scalars that the device reads when this runs.
+anydevice_status anydevice_sequence_with(const struct anydevice_device *device,
+                                         anydevice_type element,
+                                         void *y,
+                                         size_t len,
+                                         const void *first_scalar,
+                                         const void *step_scalar,
+                                         void *stream);
+
 // The message of this thread's last failure. It lasts until the next one.
 const char *anydevice_last_error(void);
 

@@ -67,7 +67,7 @@ pub(crate) fn element_type(element: anydevice_type) -> Result<Type> {
     choice(&Type::ALL, element, "a type of elements")
 }
 
-fn elements(
+pub(crate) fn elements(
     element: anydevice_type,
     pointer: *const c_void,
     len: usize,

@@ -19,6 +19,8 @@ mod functions;
 mod graphs;
 mod kernels;
 mod memory;
+mod scans;
+mod sorts;
 mod status;
 mod streams;
 mod tables;
