@@ -8,6 +8,10 @@ fn main() -> Result<(), Error> {
     let cg = Program::new("cg.hip", include_str!("cg/cg.hip")).kernel("multiply");
     let functions = ["begin", "curvature", "advance", "turn"];
     Build::new().embed("cg", &functions.into_iter().fold(cg, Program::function))?;
+    let particles = Program::new("particles.hip", include_str!("particles/particles.hip"));
+    let kernels = ["place<double>", "drift<double>", "kick<double>"];
+    Build::new()
+        .embed("particles", &kernels.into_iter().fold(particles.reproducible(), Program::kernel))?;
     let wave = Program::new("wave.hip", include_str!("wave/wave.hip")).reproducible();
     Build::new().embed(
         "wave",
