@@ -12,6 +12,7 @@ mod jacobi;
 mod matrix;
 mod peers;
 mod scaling;
+mod sorts;
 mod startup;
 mod steps;
 mod timing;
@@ -29,6 +30,8 @@ enum Group {
     Arrays,
     /// Operations over pointer tables, against cudaMemcpy, cudaMemset and CUB
     Batches,
+    /// Scans, selections, histograms, segments and sorts, against CUB
+    Sorts,
     /// A user's functions against the built-ins, and conjugate gradients against cuSPARSE and cuBLAS
     Functions,
     /// A sweep of the Jacobi example, against a copy
@@ -51,8 +54,8 @@ enum Group {
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. The first eight need an NVIDIA GPU
-    #[arg(default_values = ["steps", "arrays", "batches", "functions", "jacobi", "wave", "enqueue", "startup"])]
+    /// What to time. The first nine need an NVIDIA GPU
+    #[arg(default_values = ["steps", "arrays", "batches", "sorts", "functions", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
     /// Time only the cases of `scaling` whose names hold this
     #[arg(long, default_value = "")]
@@ -76,6 +79,7 @@ fn main() -> Result<()> {
         Group::Steps => steps::run(&stream),
         Group::Arrays => arrays::run(&stream),
         Group::Batches => batches::run(&stream),
+        Group::Sorts => sorts::run(&stream),
         Group::Functions => functions::run(&stream),
         Group::Startup => startup::run(),
         Group::Host => host::run(),

@@ -1,5 +1,6 @@
 //! The functions of `peers.cu`, on our streams and buffers.
 
+use crate::sorts::{Arrays, Kind};
 use crate::timing::time_call;
 use anydevice::{Buffer, Kernel, Launch, Module, Platform, Pod, Program, Stream, View, ViewMut};
 use anyhow::{Context, Result, ensure};
@@ -122,6 +123,36 @@ impl Peers {
             });
             call!(self, "peer_graph_destroy", graph => Native);
             micros
+        }
+    }
+
+    /// Calls `body`, in which [`sorts`](Self::sorts) has its scratch.
+    pub fn with_sort_scratch<R>(&self, body: impl FnOnce() -> R) -> R {
+        // SAFETY: the first call only allocates, and the second waits for the device before it frees.
+        unsafe {
+            call!(self, "peer_sorts_start");
+            let result = body();
+            call!(self, "peer_sorts_end");
+            result
+        }
+    }
+
+    /// # Safety
+    /// This is inside [`with_sort_scratch`](Self::with_sort_scratch), and the arrays have the types
+    /// and lengths that `kind` needs.
+    pub unsafe fn sorts<X: Pod, A: Pod, B: Pod>(
+        &self,
+        stream: &Stream,
+        kind: Kind,
+        arrays: Arrays<X, A, B>,
+        extent: usize,
+    ) -> anydevice::Result<()> {
+        let len = arrays.0.len() as i32;
+        // SAFETY: the caller guarantees the arrays, and the work is on the stream.
+        unsafe {
+            stream.lend(arrays, |stream, (x, second, y, other)| {
+                call!(self, "peer_sorts", stream => Native, kind as i32 => i32, x => *const X, second => *const A, y => *mut X, other => *mut B, len => i32, extent as i32 => i32);
+            })
         }
     }
 

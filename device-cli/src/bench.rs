@@ -2,7 +2,9 @@
 
 use crate::Report;
 use anydevice::prelude::*;
-use anydevice::{Platform, Result};
+use anydevice::{
+    Arrange, Histogram, Operator, Order, Platform, Result, Scan, Segments, Select, Sort,
+};
 use serde_json::json;
 
 /// The doubles of a batch's entry.
@@ -54,6 +56,30 @@ pub fn run() -> anyhow::Result<Report> {
     measure("batch_accumulate", 3, &mut |stream| stream.batch_accumulate(&from, &mut to))?;
     measure("batch_fill", 1, &mut |stream| stream.batch_fill(&mut to, 0.3))?;
     measure("fill", 1, &mut |stream| stream.fill(&mut y, 0.3))?;
+
+    // These wait at many barriers, which are slow on the host. So there they take a part.
+    let len = if calls == 1 { values.len() / 64 } else { values.len() };
+    let mut measure = |name, bytes_each: usize, call: &mut dyn FnMut(&Stream) -> Result<()>| {
+        let seconds = time(&stream, calls, call)?;
+        rates.push((name, (bytes_each * len) as f64 / seconds / 1e9));
+        anyhow::Ok(())
+    };
+    let (x, mut y, mut count) = (x.slice(..len)?, y.slice_mut(..len)?, device.alloc(1)?);
+    let flags = stream.upload(&Vec::from_iter(values[..len].iter().map(|&x| u8::from(x > 0.0))))?;
+    let (mut indices, mut offsets) = (device.alloc::<u32>(len)?, device.alloc(len / 8 + 1)?);
+    stream.sequence(&mut offsets, 0u32, 8)?;
+    measure("inclusive_scan", 16, &mut |s| s.inclusive_scan(Operator::Sum, (x, y.slice_mut(..)?)))?;
+    measure("select", 13, &mut |s| s.select(x, &flags, y.slice_mut(..)?, &mut count))?;
+    measure("histogram", 1, &mut |s| s.histogram(&flags, indices.slice_mut(..2)?, &mut count))?;
+    measure("reduce_segments", 9, &mut |s| {
+        s.reduce_segments(Operator::Sum, x, &offsets, y.slice_mut(..len / 8)?, &mut count)
+    })?;
+    measure("top_k", 8, &mut |s| {
+        s.top_k(Order::DESCENDING, x, y.slice_mut(..1)?, indices.slice_mut(..1)?)
+    })?;
+    measure("argsort", 12, &mut |s| s.argsort(Order::ASCENDING, x, &mut indices))?;
+    measure("take", 20, &mut |s| s.take(x, &indices, y.slice_mut(..)?, &mut count))?;
+    measure("reverse", 16, &mut |s| s.reverse(y.slice_mut(..)?))?;
 
     let mut lines =
         vec![device.info().to_string(), format!("{} doubles in each array", values.len())];

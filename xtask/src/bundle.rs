@@ -6,8 +6,18 @@ use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The test programs that are about a device. The others need this machine's toolchains.
-const TESTS: &[&str] =
-    &["cg", "checker", "conformance", "jacobi", "trace", "soak", "nvidia", "overlap", "wave"];
+const TESTS: &[&str] = &[
+    "cg",
+    "checker",
+    "conformance",
+    "jacobi",
+    "trace",
+    "soak",
+    "nvidia",
+    "overlap",
+    "particles",
+    "wave",
+];
 
 fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
     Ok(cmd!(shell, "strip {program} -o bundle/{copy}").quiet().run()?)
@@ -16,11 +26,11 @@ fn strip_into(shell: &Shell, program: &Path, copy: &str) -> Result<()> {
 /// Builds the benchmarks' peers, unless that has been done since their source changed.
 fn peers(shell: &Shell) -> Result<PathBuf> {
     let library = crate::target_folder(shell)?.join("libpeers.so");
-    let files = ["peers.cu", "peer_cg.cu", "src/steps.hip"]
+    let files = ["peers.cu", "peer_cg.cu", "peer_sorts.cu", "src/steps.hip"]
         .map(|name| shell.current_dir().join("benches").join(name));
     let changed = |path: &PathBuf| path.metadata().and_then(|file| file.modified()).ok();
     if files.iter().any(|file| changed(file) > changed(&library)) {
-        let (nvcc, sources) = (CUDA.path()?.join("bin/nvcc"), &files[..2]);
+        let (nvcc, sources) = (CUDA.path()?.join("bin/nvcc"), &files[..3]);
         let flags = ["-O3", "-arch=sm_90", "-shared", "-Xcompiler=-fPIC", "-cudart=shared"];
         cmd!(shell, "{nvcc} {flags...} {sources...} -lcublas -lcusparse -o {library}").run()?;
     }
@@ -60,13 +70,22 @@ pub fn pack(shell: &Shell) -> Result<()> {
         let is_example = program.parent().is_some_and(|folder| folder.ends_with("examples"));
         strip_into(shell, &program, &if is_example { format!("examples/{name}") } else { name })?;
     }
+    cmd!(shell, "ln -s wave bundle/examples/wave-with-mpi").run()?;
     strip_into(
         shell,
         &crate::target_folder(shell)?.join("release/libanydevice_c.so"),
         "libanydevice.so.0",
     )?;
-    let sources =
-        ["simulation.cu", "interface.cpp", "abi.c", "waits.c", "soak.c", "schedule.c", "expect.h"];
+    let sources = [
+        "simulation.cu",
+        "interface.cpp",
+        "abi.c",
+        "waits.c",
+        "soak.c",
+        "schedule.c",
+        "sorts.c",
+        "expect.h",
+    ];
     let sources = sources.map(|name| format!("device-c/tests/{name}"));
     cmd!(shell, "cp -r device-c/include {sources...} bundle").run()?;
     // hipcc is a script, and nodes with NVIDIA's GPUs rarely have it.

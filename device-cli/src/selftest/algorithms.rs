@@ -21,7 +21,7 @@ pub const CHECKS: &[Check] = &[
 const LEN: usize = 70_001;
 
 /// A type whose arithmetic on small whole numbers is that of `i64`, cast.
-trait Whole: Accumulator<Self> + PartialEq + Debug {
+pub trait Whole: Accumulator<Self> + PartialEq + Debug {
     fn of(number: i64) -> Self;
 }
 

@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod device;
+mod rearranging;
 
 use crate::Report;
 use anydevice::Stream;
@@ -37,7 +38,8 @@ fn same<T: PartialEq + Debug>(what: &str, found: &[T], wanted: &[T]) -> Result<(
 pub fn run() -> Result<Report> {
     let device = anydevice::open()?;
     let (mut lines, mut results, mut failures) = (vec![device.info().to_string()], Vec::new(), 0);
-    for &(name, check) in device::CHECKS.iter().chain(algorithms::CHECKS) {
+    for &(name, check) in device::CHECKS.iter().chain(algorithms::CHECKS).chain(rearranging::CHECKS)
+    {
         let ((sender, outcome), stream, start) = (mpsc::channel(), device.stream(), Instant::now());
         thread::spawn(move || {
             sender.send(stream.map_err(Into::into).and_then(|stream| check(&stream)))
