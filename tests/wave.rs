@@ -88,7 +88,7 @@ fn energy_is_conserved_until_the_edges_absorb_it() {
 
 #[test]
 #[serial]
-#[ignore = "needs Open MPI, and the examples built with the feature mpi"]
+#[ignore = "needs Open MPI, and the wave that `cargo xtask ci` builds with it"]
 fn any_number_of_ranks_gives_the_bytes_of_one_on_the_host() {
     let (mut on_host, options) = (example("wave"), "--grid 99 --steps 150");
     on_host.env("ANYDEVICE_PLATFORM", "host");
@@ -99,16 +99,16 @@ fn any_number_of_ranks_gives_the_bytes_of_one_on_the_host() {
         [("1", ""), ("2", ""), ("4", ""), ("3", if is_aware { "--device-halos" } else { "" })]
     {
         let mut command = mpirun();
-        command.args(["-n", ranks]).arg(example("wave").get_program());
+        command.args(["-n", ranks]).arg(example("wave-with-mpi").get_program());
         assert!(run(command, &format!("{options} {extra}")) == wanted, "{ranks} ranks");
     }
 }
 
 #[test]
 #[serial]
-#[ignore = "needs Open MPI, and the examples built with the feature mpi"]
+#[ignore = "needs Open MPI, and the wave that `cargo xtask ci` builds with it"]
 fn a_rank_that_fails_ends_the_job_with_its_cause() {
-    let wave = example("wave").get_program().to_owned();
+    let wave = example("wave-with-mpi").get_program().to_owned();
     let mut lacks_device = mpirun();
     lacks_device
         .args(["-n", "1"])

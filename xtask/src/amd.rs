@@ -3,16 +3,15 @@
 use crate::toolchains;
 use anyhow::Result;
 use std::ffi::OsString;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
-/// The variables under which a program finds `gpus` AMD GPUs of `target`.
+/// The variables under which a program finds `gpus` AMD GPUs of `target`, once the stand-in is built.
 pub fn environment(
     shell: &Shell,
     target: &str,
     gpus: u32,
 ) -> Result<Vec<(&'static str, OsString)>> {
     let (mut variables, built) = (toolchains::environment()?, crate::target_folder(shell)?);
-    cmd!(shell, "cargo build --quiet --workspace --lib").quiet().run()?;
     // The runtime's run path would win over LD_LIBRARY_PATH.
     for (_, preload) in variables.iter_mut().filter(|(name, _)| *name == "LD_PRELOAD") {
         *preload =

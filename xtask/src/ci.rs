@@ -1,10 +1,11 @@
-//! Every check that CI runs. Each stage builds the whole workspace, so that they share their builds.
+//! Every check that CI runs. The stages share two builds, which are made before any of them starts.
 
 use crate::{amd, bindings, toolchains};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use std::io::Write;
-use std::sync::Mutex;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 use xshell::{Shell, cmd};
 
@@ -12,8 +13,10 @@ use xshell::{Shell, cmd};
 pub enum Stage {
     /// Formatters, linters, the docs and the generated files
     Lint,
-    /// All tests on the host, and the conformance suite again with warps of 64
+    /// The README's test command
     Host,
+    /// The other crates' own tests, the long tests on the host, and warps of 64
+    Units,
     /// The conformance suite, the examples and the self-test with every access checked
     Checked,
     /// The tests that need the vendors' compilers and libraries
@@ -50,17 +53,23 @@ fn lint(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "cargo doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?)
 }
 
-fn host(shell: &Shell) -> Result<()> {
-    // This is the README's command.
-    cmd!(shell, "cargo test").run()?;
+/// The tests that only check a compiler's errors, and so run no kernel.
+const REFUSALS: &[&str] =
+    &["a_wrong_name", "a_mistake_in", "cannot_be_applied", "are_refused_with_the_cause"];
+
+fn skipping<'a>(names: &[&[&'a str]]) -> Vec<&'a str> {
+    names.concat().into_iter().flat_map(|name| ["--skip", name]).collect()
+}
+
+fn units(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --workspace --all-features --lib").run()?;
     cmd!(shell, "cargo test --workspace --all-features --doc").run()?;
     ["wave", "host", "soak"]
         .into_iter()
         .try_for_each(|name| test(shell, &[], name, &["--ignored"]))?;
-    ["conformance", "jacobi"]
-        .into_iter()
-        .try_for_each(|name| test(shell, &[("ANYDEVICE_HOST_WARP", "64".into())], name, &[]))
+    // The AMD stage runs the other kernels at this width, on the same SIMT machine.
+    let wide = [("ANYDEVICE_HOST_WARP", "64".into())];
+    test(shell, &wide, "conformance", &["language::warps", "simt::", "kernels::", "a_sum_has"])
 }
 
 /// Runs a test program. Cargo is kept away from `variables`, which would make it build again.
@@ -70,7 +79,15 @@ fn test(
     name: &str,
     arguments: &[&str],
 ) -> Result<()> {
-    let programs = crate::build(shell, &["test", "--workspace", "--all-features", "--no-run"])?;
+    static PROGRAMS: OnceLock<Vec<(String, PathBuf)>> = OnceLock::new();
+    // Cargo is asked only once, since another stage may hold its lock later.
+    let programs = match PROGRAMS.get() {
+        Some(programs) => programs,
+        None => {
+            let programs = crate::build(shell, &["test", "--no-run"])?;
+            PROGRAMS.get_or_init(|| programs)
+        }
+    };
     let mut own = programs.iter().filter(|(target, path)| {
         target == name && path.parent().is_some_and(|folder| folder.ends_with("deps"))
     });
@@ -83,8 +100,12 @@ fn checked(shell: &Shell) -> Result<()> {
     let narrow = [("ANYDEVICE_CHECK", "on".into())];
     let wide = [narrow[0].clone(), ("ANYDEVICE_HOST_WARP", "64".into())];
     // That test measures the process's memory, to which the checker adds its own.
-    test(shell, &narrow, "conformance", &["--skip", "takes_no_host_memory"])?;
-    ["cg", "jacobi", "wave"].into_iter().try_for_each(|name| test(shell, &narrow, name, &[]))?;
+    test(shell, &narrow, "conformance", &skipping(&[REFUSALS, &["takes_no_host_memory"]]))?;
+    ["cg", "jacobi", "particles"]
+        .into_iter()
+        .try_for_each(|name| test(shell, &narrow, name, &[]))?;
+    // That one runs the same kernels on larger grids.
+    test(shell, &narrow, "wave", &["--skip", "in_a_uniform_medium"])?;
     test(shell, &narrow, "command", &["the_selftest"])?;
     test(shell, &wide, "conformance", &["language::warps", "simt::"])?;
     test(shell, &[], "checker", &["--ignored", "clang"])?;
@@ -116,14 +137,21 @@ fn on_amd(shell: &Shell) -> Result<()> {
     };
     let (usual, narrow, two) =
         (variables("gfx942", 1)?, variables("gfx1100", 1)?, variables("gfx942", 2)?);
-    for name in ["conformance", "cg", "jacobi", "trace"] {
+    // The stand-in runs the host's code, and the toolchains' stage compiles these for AMD.
+    test(
+        shell,
+        &usual,
+        "conformance",
+        &skipping(&[REFUSALS, &["language::headers", "language::numbers"]]),
+    )?;
+    for name in ["cg", "jacobi", "particles", "trace"] {
         test(shell, &usual, name, &[])?;
     }
     test(shell, &usual, "soak", &["--ignored"])?;
     test(shell, &usual, "command", &["the_selftest"])?;
-    test(shell, &narrow, "conformance", &["simt::", "kernels::", "the_same_bits"])?;
+    test(shell, &narrow, "conformance", &["simt::", "kernels::", "a_sum_has"])?;
     test(shell, &two, "conformance", &["--include-ignored", "two_devices", "control::"])?;
-    test(shell, &two, "wave", &["--include-ignored"])
+    test(shell, &two, "wave", &["--include-ignored", "--skip", "in_a_uniform_medium"])
 }
 
 fn with_oldest(shell: &Shell) -> Result<()> {
@@ -152,20 +180,28 @@ fn interfaces(shell: &Shell) -> Result<()> {
     Ok(cmd!(shell, "device-c/tests/run.sh env {words...} ANYDEVICE_PLATFORM=amd").quiet().run()?)
 }
 
-/// Runs lists of stages, two lists at a time, and prints the output of each when it has ended.
-fn run_in_pairs(lists: &[&[Stage]]) -> Result<()> {
-    let waiting = Mutex::new(lists.iter());
+/// Builds the libraries, the wave with MPI, and then what `cargo test` runs.
+pub fn build(shell: &Shell) -> Result<()> {
+    cmd!(shell, "cargo build --quiet --workspace --all-features --lib --example wave").run()?;
+    // The next build replaces this program by one without MPI.
+    let examples = crate::target_folder(shell)?.join("debug/examples");
+    shell.copy_file(examples.join("wave"), examples.join("wave-with-mpi"))?;
+    Ok(cmd!(shell, "cargo test --quiet --no-run").run()?)
+}
+
+/// Runs two stages at a time, and prints the output of each when it has ended.
+fn run_in_pairs(stages: &[Stage]) -> Result<()> {
+    let waiting = Mutex::new(stages.iter());
     let work = || {
-        std::iter::from_fn(|| waiting.lock().ok()?.next()).try_for_each(|stages| {
-            let (shell, names) =
-                (Shell::new()?, stages.iter().map(|stage| format!("{stage:?}").to_lowercase()));
+        std::iter::from_fn(|| waiting.lock().ok()?.next()).try_for_each(|stage| {
+            let (shell, name) = (Shell::new()?, format!("{stage:?}").to_lowercase());
             // Cargo may have replaced this program's file by now.
             let own = format!("/proc/{}/exe", std::process::id());
-            let output = cmd!(shell, "sh -c '\"$@\" 2>&1' sh {own} ci {names...}")
+            let output = cmd!(shell, "sh -c '\"$@\" 2>&1' sh {own} ci --is-built {name}")
                 .ignore_status()
                 .output()?;
             std::io::stdout().write_all(&output.stdout)?;
-            ensure!(output.status.success(), "{stages:?} failed");
+            ensure!(output.status.success(), "{stage:?} failed");
             Ok(())
         })
     };
@@ -178,21 +214,26 @@ fn run_in_pairs(lists: &[&[Stage]]) -> Result<()> {
 pub fn run(shell: &Shell, stages: &[Stage]) -> Result<()> {
     use Stage::*;
     if stages.is_empty() {
-        // The stages of the second group replace programs that `Host` runs, by others with MPI.
-        run_in_pairs(&[&[Host], &[Lint, Release]])?;
+        // The stages that build come last, since each holds the lock of Cargo's folder for long.
         return run_in_pairs(&[
-            &[Amd],
-            &[Interfaces, Compatibility],
-            &[Checked],
-            &[Toolchains],
-            &[Oldest],
+            Host,
+            Amd,
+            Checked,
+            Toolchains,
+            Interfaces,
+            Lint,
+            Release,
+            Units,
+            Oldest,
+            Compatibility,
         ]);
     }
     for stage in stages {
         let start = Instant::now();
         match stage {
             Lint => lint(shell),
-            Host => host(shell),
+            Host => Ok(cmd!(shell, "cargo test").run()?),
+            Units => units(shell),
             Checked => checked(shell),
             Toolchains => with_toolchains(shell),
             Amd => on_amd(shell),

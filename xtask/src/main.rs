@@ -21,7 +21,12 @@ use xshell::{Shell, cmd};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Runs every check that CI runs, or only some
-    Ci { stages: Vec<ci::Stage> },
+    Ci {
+        stages: Vec<ci::Stage>,
+        /// Skip the builds that the stages share
+        #[arg(long, hide = true)]
+        is_built: bool,
+    },
     /// Installs the GPU toolchains that CI uses, outside the checkout
     Toolchains,
     /// Packs stripped tests, examples and benchmarks into bundle/, for a GPU node with no Rust
@@ -74,11 +79,13 @@ fn main() -> Result<()> {
         Task::Toolchains => toolchains::install(&shell),
         Task::Bundle => bundle::pack(&shell),
         Task::Amd { target, gpus, command } => {
+            cmd!(shell, "cargo build --quiet --workspace --lib").quiet().run()?;
             let variables = amd::environment(&shell, &target, gpus)?;
             let error = Command::new(&command[0]).args(&command[1..]).envs(variables).exec();
             Err(error).with_context(|| format!("cannot run {}", command[0].display()))
         }
         Task::Bindings { check } => bindings::generate(&shell, check),
-        Task::Ci { stages } => ci::run(&shell, &stages),
+        Task::Ci { stages, is_built: true } => ci::run(&shell, &stages),
+        Task::Ci { stages, .. } => ci::build(&shell).and_then(|()| ci::run(&shell, &stages)),
     }
 }
