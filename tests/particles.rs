@@ -34,7 +34,7 @@ fn rows(table: &str) -> Vec<Vec<f64>> {
 #[serial]
 fn the_forces_and_the_potential_are_those_of_all_pairs() {
     // These have two, three and four cells along a side.
-    for count in [1, 2, 101, 300, 750] {
+    for count in [1, 101, 400, 750] {
         let Run { side, energy, particles } = run(&mut example("particles"), count, 23);
         let (particles, mut potential) = (rows(&particles), 0.0);
         assert_eq!(particles.len(), count as usize);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use std::io::Write;
 
 /// The pixels along a side of the picture.
-const PIXELS: usize = 768;
+const PIXELS: usize = 512;
 
 /// Writes the kinetic and the potential energy of each step, from the start on.
 pub fn write_energies(file: &mut dyn Write, energies: &[f64]) -> Result<()> {

@@ -64,15 +64,15 @@ fn ends(level: &[f32], begin: usize, end: usize, left: f32, right: f32) -> f32 {
 fn a_sum_of_floats_has_the_same_bits_everywhere() -> Test {
     let ([stream], mut rng) = (streams(), fastrand::Rng::with_seed(1));
     let xs: Vec<_> = (0..140_000).map(|_| rng.f32() - 0.4).collect();
-    let offsets = [3u64, 10, 47, 1000, 139_999];
+    let offsets = Vec::from_iter((0..20u64).map(|i| 3 + 20 * i * i * i).chain([139_999]));
     let wanted = Vec::from_iter(
         offsets.windows(2).map(|e| ends(&xs, e[0] as usize, e[1] as usize, 0.0, 0.0)),
     );
     let (x, offsets) = (stream.upload(&xs)?, stream.upload(&offsets)?);
-    let (mut y, mut errors) = (stream.alloc(4)?, stream.upload(&[7])?);
+    let (mut y, mut errors) = (stream.alloc(20)?, stream.upload(&[7])?);
     stream.reduce_segments(Operator::Sum, &x, &offsets, &mut y, Combine(&mut errors))?;
     assert_eq!((stream.download(&y)?, stream.download(&errors)?), (wanted, vec![7]));
     let short = stream.reduce_segments(Operator::Sum, &x, offsets.slice(..4)?, &mut y, &mut errors);
-    assert_fails(short, InvalidInput, &["offsets has 4", "needs 5"]);
+    assert_fails(short, InvalidInput, &["offsets has 4", "needs 21"]);
     Ok(())
 }
