@@ -7,6 +7,17 @@
 
 constexpr unsigned tile_len = TILE_THREADS * TILE_ITEMS, groups = TILE_THREADS / 32;
 
+// Hides a value from the compiler. It would otherwise keep the result of each comparison with it in
+// a register, for as long as a later loop or a later pass makes the same one.
+__device__ __forceinline__ unsigned afresh(unsigned value) {
+#ifdef ANYDEVICE_AMD
+    asm volatile("" : "+v"(value));
+#else
+    asm volatile("" : "+r"(value));
+#endif
+    return value;
+}
+
 // The votes of the calling thread's group.
 __device__ __forceinline__ unsigned group_ballot(bool vote) {
     return unsigned(__ballot_sync(group_mask(32), vote) >> (__lane_id() & ~31u));
@@ -20,18 +31,19 @@ __device__ __forceinline__ unsigned earlier_lanes() { return (1u << threadIdx.x 
 template <class T, class Combine>
 __device__ __forceinline__ T scan_threads(T value, T identity, Combine combine, T& total) {
     __shared__ T totals[groups];
+    const unsigned lane = afresh(threadIdx.x % 32), own = afresh(threadIdx.x / 32);
     value = anydevice::warp_inclusive_scan(value, combine);
     const T within = read_lane_below(group_mask(32), value, 1, 32);
-    if (threadIdx.x % 32 == 31)
-        totals[threadIdx.x / 32] = value;
+    if (lane == 31)
+        totals[own] = value;
     __syncthreads();
     T before = total = identity;
 #pragma unroll
     for (unsigned group = 0; group < groups; group++) {
-        before = group == threadIdx.x / 32 ? total : before;
+        before = group == own ? total : before;
         total = combine(total, totals[group]);
     }
-    return threadIdx.x % 32 == 0 ? before : combine(before, within);
+    return lane == 0 ? before : combine(before, within);
 }
 
 // A tile in shared memory. Memory is fastest when neighbouring threads move neighbouring elements,

@@ -81,10 +81,10 @@ fn compare<X: Pod, A: Pod, B: Pod>(
             times.push(repeat.time_both(bench, is_ours, |stream, set| {
                 let (x, second, y, other) = &mut sets[set];
                 let arrays = ((&*x).into(), (&*second).into(), y.into(), other.into());
-                // SAFETY: each case gives its arrays the types and lengths that its kind needs.
                 if is_ours {
                     ours(stream, arrays)
                 } else {
+                    // SAFETY: each case gives its arrays the types and lengths that its kind needs.
                     unsafe { peers.sorts(stream, kind, arrays, extent) }
                 }
             })?);

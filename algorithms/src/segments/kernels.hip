@@ -59,6 +59,10 @@ __device__ __forceinline__ T reduce_range(const T* x, size_t len, const T* level
     bool is_array = true;
     const auto fold_range = [&](unsigned from, unsigned to) {
         T result = combine.identity();
+#ifdef ANYDEVICE_AMD
+// Vectors of bytes would take more registers than there are.
+#pragma clang loop vectorize(disable)
+#endif
 #pragma unroll 4
         for (unsigned i = from; i < to; i++)
             result = combine(result, is_array ? combine.encode(entries[i]) : entries[i]);

@@ -89,7 +89,7 @@ struct Arrays {
 
 // Moves a tile of `rows` keys for each thread to where the digit of `pass` puts them.
 template <class Key, class Value>
-__device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len, unsigned rows,
+__device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, unsigned len, unsigned rows,
                                           const Ranking& ranking, unsigned tile, unsigned pass,
                                           Progress* progress) {
     // This holds the lanes of each digit, then the keys in their new order, and then the values.
@@ -97,25 +97,28 @@ __device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len,
     __shared__ unsigned counts[groups][radix], offsets[radix];
     unsigned* const lanes = reinterpret_cast<unsigned*>(staged);
     const auto digit = [&](Key key) { return unsigned(ranking.rank(key) >> 8 * pass) & 255; };
-    const size_t start = size_t(tile) * rows * TILE_THREADS;
-    const unsigned size = len - start < rows * TILE_THREADS ? len - start : rows * TILE_THREADS;
+    const unsigned start = tile * rows * TILE_THREADS;
+    const unsigned size = min(len - start, afresh(rows) * TILE_THREADS);
     // Each group takes a part of the tile, as rows of 32.
-    const unsigned own = threadIdx.x, group = own / 32, first = group * rows * 32 + own % 32;
-    const auto has = [&](unsigned row) { return row < rows && first + 32 * row < size; };
+    const unsigned own = afresh(threadIdx.x), group = own / 32,
+                   first = group * rows * 32 + own % 32;
+    // The rows in which this thread has a key, first as they are read and then as they are written.
+    const unsigned read = first < size ? min(rows, (size - first + 31) / 32) : 0;
+    const unsigned written = (size + TILE_THREADS - 1 - own) / TILE_THREADS;
 
     Key keys[TILE_ITEMS];
     unsigned places[TILE_ITEMS];
 #pragma unroll
     for (unsigned row = 0; row < TILE_ITEMS; row++)
-        keys[row] = has(row) ? arrays.keys[start + first + 32 * row] : 0;
+        keys[row] = row < read ? (arrays.keys + start + first)[32 * row] : 0;
     for (unsigned other = 0; other < groups; other++)
         lanes[other * radix + own] = counts[other][own] = 0;
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0; row < TILE_ITEMS; row++) {
+    for (unsigned row = 0, end = afresh(read), all = afresh(rows); row < TILE_ITEMS; row++) {
         const unsigned d = digit(keys[row]);
         places[row] =
-            row < rows ? place_in_group(has(row), lanes[group * radix + d], counts[group][d]) : 0;
+            row < all ? place_in_group(row < end, lanes[group * radix + d], counts[group][d]) : 0;
     }
     __syncthreads();
 
@@ -136,8 +139,8 @@ __device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len,
     }
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0; row < TILE_ITEMS; row++)
-        if (has(row)) {
+    for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
+        if (row < end) {
             places[row] += counts[group][digit(keys[row])];
             reinterpret_cast<Key*>(staged)[places[row]] = keys[row];
         }
@@ -150,9 +153,9 @@ __device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len,
     unsigned targets[TILE_ITEMS];
 #pragma unroll
     for (unsigned row = 0, i = own; row < TILE_ITEMS; row++, i += TILE_THREADS) {
-        const Key key = i < size ? reinterpret_cast<Key*>(staged)[i] : 0;
+        const Key key = row < written ? reinterpret_cast<Key*>(staged)[i] : 0;
         targets[row] = offsets[digit(key)] + i;
-        if (i < size && arrays.sorted_keys)
+        if (row < written && arrays.sorted_keys)
             arrays.sorted_keys[targets[row]] = key;
     }
     if (arrays.sorted_value_bytes == 0)
@@ -162,8 +165,8 @@ __device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len,
     Value values[TILE_ITEMS];
     const auto load_values = [&](auto value_at) {
 #pragma unroll
-        for (unsigned row = 0; row < TILE_ITEMS; row++)
-            values[row] = has(row) ? Value(value_at(start + first + 32 * row)) : 0;
+        for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
+            values[row] = row < end ? Value(value_at(size_t(start) + first + 32 * row)) : 0;
     };
     if (!arrays.values)
         load_values([](size_t i) { return i; });
@@ -173,15 +176,15 @@ __device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, size_t len,
         load_values([&](size_t i) { return load_integer(arrays.values, arrays.value_bytes, i); });
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0; row < TILE_ITEMS; row++)
-        if (has(row))
+    for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
+        if (row < end)
             reinterpret_cast<Value*>(staged)[places[row]] = values[row];
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0, i = own; row < TILE_ITEMS; row++, i += TILE_THREADS)
-        if (i < size)
+    for (unsigned row = 0, end = afresh(written); row < TILE_ITEMS; row++)
+        if (row < end)
             store_integer(arrays.sorted_values, arrays.sorted_value_bytes, targets[row],
-                          reinterpret_cast<Value*>(staged)[i]);
+                          reinterpret_cast<Value*>(staged)[row * TILE_THREADS + own]);
     __syncthreads();
 }
 
