@@ -63,7 +63,10 @@ pub fn run(options: &Options) -> Result<Report> {
         let (templates, others): (Vec<_>, Vec<_>) =
             unlisted.into_iter().partition(|name| name.contains("<...>"));
         // Arguments and parameters are spelt as in their own namespace, so only plain names are tried.
-        let plain = others.iter().filter(|name| !name.contains(['<', '('])).cloned();
+        let plain = others
+            .iter()
+            .filter(|name| options.kernel.is_empty() && !name.contains(['<', '(']))
+            .cloned();
         let image = request.image(&plain.fold(program.clone(), Program::kernel))?;
         lines.push(format!("{target}: {} bytes, from {compiler}", image.bytes.len()));
         if image.kernels.is_empty() && others.is_empty() && templates.is_empty() {

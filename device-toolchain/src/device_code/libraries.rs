@@ -4,7 +4,8 @@
 
 use std::collections::HashSet;
 
-/// How the paths of each library's headers start, and how the names that it declares start.
+/// How the paths of each library's headers start, and how the names that it declares start. A path
+/// in angle brackets is a whole one.
 const LIBRARIES: &[(&str, &str)] = &[
     ("cublas hipblas rocblas", "cublas CUBLAS hipblas HIPBLAS rocblas"),
     ("cusparse hipsparse rocsparse", "cusparse CUSPARSE hipsparse HIPSPARSE rocsparse"),
@@ -25,7 +26,8 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("Python.h pybind11/ numpy/ mex.h", "Py_ PyObject pybind11:: npy_ mxArray"),
     ("GL/ GLFW/ cuda_gl_interop.h zlib.h png.h", "GLuint GLint GLfloat GL_"),
     ("sys/ dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
-    ("experimental/ source_location charconv codecvt execution shared_mutex", ""),
+    ("experimental/ <source_location> <charconv> <codecvt> <execution> <shared_mutex>", ""),
+    ("<bit> <compare> <concepts> <format> <numbers> <ranges> <span> <version>", ""),
     ("immintrin.h emmintrin.h xmmintrin.h pmmintrin.h x86intrin.h", "_mm __m128 __m256"),
 ];
 
@@ -44,5 +46,7 @@ pub(super) fn unused(words: &HashSet<&str>) -> impl Fn(&str) -> bool + use<> {
     let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
     let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
     let starts: Vec<_> = unused.flat_map(|(paths, _)| paths.split_whitespace()).collect();
-    move |header| starts.iter().any(|start| header.starts_with(start))
+    move |header| {
+        starts.iter().any(|&start| header.starts_with(start) || start == format!("<{header}>"))
+    }
 }

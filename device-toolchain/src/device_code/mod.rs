@@ -21,7 +21,7 @@ use text::{Text, Word};
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
 pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result<T>) -> Result<T> {
     let mut error = match compile(unit) {
-        Err(error @ (Error::Rejected { .. } | Error::Program(_) | Error::Image(_))) => error,
+        Err(error @ (Error::Rejected { .. } | Error::Image(_))) => error,
         other => return other,
     };
     let text = Text::new(unit);
@@ -36,7 +36,8 @@ pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result
         if (&smaller.sources, &smaller.headers) != (&tried.sources, &tried.headers) {
             log::debug!("compiling {} again without its host code", unit.recipe.name());
             match compile(&smaller) {
-                Ok(product) => return Ok(product),
+                // Any other error is not about the text, and a further attempt would not mend it.
+                outcome @ (Ok(_) | Err(Error::Program(_))) => return outcome,
                 // A kernel calls a function with no qualifier, so the earlier message is the cause.
                 Err(next) if before.is_some_and(|old| misses(&next, &all, &old, &reach)) => {}
                 Err(next) => error = next,

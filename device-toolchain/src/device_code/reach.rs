@@ -19,7 +19,8 @@ pub(super) enum Rule {
     /// All of them, since a kernel may call a function that has no qualifier.
     Reachable,
     /// Only those that nvcc and hipcc would let device code use. This is for a host function or
-    /// variable that happens to share its name with something in a kernel.
+    /// variable that happens to share its name with something in a kernel. If the program names
+    /// kernels, the others go too.
     Qualified,
 }
 
@@ -81,7 +82,8 @@ impl<'a> Qualifiers<'a> {
         self.is_device(one)
             || match one.kind {
                 Kind::Type if one.has("using") && !one.words.contains(&"=") => {
-                    one.names.iter().all(|name| self.functions.get(name) != Some(&false))
+                    !one.words.iter().any(|word| libraries::is_namespace(word))
+                        && one.names.iter().all(|name| self.functions.get(name) != Some(&false))
                 }
                 Kind::Function => {
                     matches!(one.words[..], [.., "=", "default" | "delete", ";"])
@@ -180,6 +182,7 @@ impl Search<'_, '_> {
 impl<'a> Reach<'a> {
     pub fn new(unit: &Unit<'a>, text: &Text<'a>, all: &[Declaration<'a>], rule: Rule) -> Self {
         let (qualifiers, fragments) = (Qualifiers::new(text, all), fragments(text, all));
+        let is_narrow = rule == Rule::Qualified && !unit.recipe.kernels.is_empty();
         let (called_for, waiting) = Default::default();
         let open = IMPLICIT.split_whitespace().chain(super::named(unit)).map(|word| (word, true));
         let is_fragment = |one: &Declaration| fragments.contains(text.files[one.file].name);
@@ -192,7 +195,8 @@ impl<'a> Reach<'a> {
             // A class that only serves as a scope has no objects, and so needs no fields.
             let class = one.class.map(|class| &all[class]).filter(|class| class.kind == Kind::Type);
             let mut callers: Vec<_> = one.names.iter().map(|&name| (name, false)).collect();
-            match (qualifiers.is_root(one, text.files[one.file].is_source), class) {
+            let is_spare = is_narrow && one.kind == Kind::Function && one.class.is_none();
+            match (!is_spare && qualifiers.is_root(one, text.files[one.file].is_source), class) {
                 (true, Some(class)) if !class.names.is_empty() && one.is_part_of_an_object() => {
                     callers = class.names.iter().map(|&name| (name, true)).collect();
                 }

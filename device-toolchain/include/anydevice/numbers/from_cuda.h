@@ -133,6 +133,11 @@ ANYDEVICE_EXTREMES(long long, ll)
 ANYDEVICE_EXTREMES(unsigned long long, ull)
 #undef ANYDEVICE_EXTREMES
 
+template <class = void>
+__device__ double fdivide(double a, double b) {
+    return a / b;
+}
+
 } // namespace anydevice_language
 
 // These two join overloads of the global namespace, which would hide them from `::sincos`.

@@ -7,6 +7,13 @@
 #ifndef __HIPCC__
 #define __HIPCC__ 1
 #endif
+// Elsewhere than on AMD, this is the oldest version that anydevice supports.
+#if !defined(ANYDEVICE_AMD) && !defined(HIP_VERSION_MAJOR)
+#define HIP_VERSION_MAJOR 6
+#define HIP_VERSION_MINOR 1
+#define HIP_VERSION_PATCH 0
+#define HIP_VERSION (HIP_VERSION_MAJOR * 10000000 + HIP_VERSION_MINOR * 100000 + HIP_VERSION_PATCH)
+#endif
 #if defined(ANYDEVICE_NVIDIA) && !defined(__HIP_PLATFORM_NVIDIA__)
 #define __HIP_PLATFORM_NVIDIA__ 1
 #endif

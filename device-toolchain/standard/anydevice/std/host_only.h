@@ -25,8 +25,15 @@ template <class> class function : __opaque<32> {};
 class string : __opaque<32> {};
 // clang-format on
 class string_view;
-class istream;
-class ostream;
+// An inline function that prints can then be compiled, as long as nothing calls it.
+struct istream {
+    template <class T>
+    istream& operator>>(T&&);
+};
+struct ostream {
+    template <class T>
+    ostream& operator<<(const T&);
+};
 class ifstream;
 class ofstream;
 class stringstream;

@@ -1,6 +1,9 @@
 // The rest of <cmath>.
 #pragma once
 
+// A C header may be included inside `extern "C"`.
+extern "C++" {
+
 #ifndef HUGE_VAL
 #define HUGE_VAL double(INFINITY)
 #endif
@@ -78,3 +81,4 @@ constexpr bool isnormal(T x) {
 }
 
 } // namespace std
+}

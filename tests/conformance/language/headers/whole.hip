@@ -8,10 +8,15 @@
 #include <mpi.h>
 #include <string>
 #include <thrust/device_vector.h>
+#include <span>
 #include <vector>
+extern "C" {
+#include <math.h>
+}
 
 using namespace std;
 using namespace thrust;
+using thrust::get;
 
 #define BOTH __host__ __device__
 #define CHECK(call)                                                                                \
@@ -28,6 +33,9 @@ static std::vector<double> out;
 void total(cublasHandle_t handle) { CHECK(cudaDeviceSynchronize()) }
 
 BEGIN_SOLVER
+
+#define PRINTABLE(Name) struct Name { int x; }; inline std::ostream& operator<<(std::ostream& to, Name n) { return to << n.x; }
+PRINTABLE(Count)
 
 enum Side { west = 10, east = 20 };
 const int pasted_factor = 1000;
@@ -103,7 +111,7 @@ __global__ void answer(double* out) {
     using namespace solver;
     const int sizes = sizeof(Base) + sizeof(Cell) + sizeof(Settings) + sizeof(cufftComplex);
     const double total = Base(3).twice() + east + Settings::order + PASTED(pasted) + pick(1.f);
-    *out = 100000 * sizes + total + Solver::stages;
+    *out = 100000 * sizes + total + Count{.x = Solver::stages}.x;
 }
 
 int main(int count, char** words) {

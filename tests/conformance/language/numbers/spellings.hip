@@ -118,6 +118,7 @@ extern "C" __global__ void checks(unsigned* count, char* log, const __grid_const
     CHECK(__ldg(count + 1) == 1 && __ldg(reinterpret_cast<const uint3*>(count + 1)).z == 3);
     CHECK(min(2.5f, one) == 1 && max(one, 1ll << 40) == 1ll << 40 && min(size_t(7), one) == 1);
     CHECK(umin(-one, 2) == 2 && llmin(-one, 2) == -1 && ullmax(-one, 2) == ~0ull);
+    CHECK(::fdivide(one, 4.0) == 0.25 && HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 601);
     CHECK(sqrt(4 * one) == 2 && fabs(pow(2, 3 * one) - 8) < 1e-14 && floor(one) == 1);
     CHECK(fmax(half, 0.1) == 0.5 && sizeof(pow(half, 2.0)) == 8 && sizeof(sqrt(half)) == 4);
     CHECK(fabs(rsqrt(4 * one) - 0.5) < 1e-15 && sizeof(rsqrt(one)) == 8);
