@@ -2,36 +2,40 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
-use std::collections::HashSet;
-
-/// How the paths of each library's headers start, and how the names that it declares start. A path
-/// in angle brackets is a whole one.
+/// Each library's headers, where one that ends in a slash is a folder of them. Then how the names
+/// that it declares start, where one that ends in `::` is a namespace.
 const LIBRARIES: &[(&str, &str)] = &[
-    ("cublas hipblas rocblas", "cublas CUBLAS hipblas HIPBLAS rocblas"),
-    ("cusparse hipsparse rocsparse", "cusparse CUSPARSE hipsparse HIPSPARSE rocsparse"),
-    ("cusolver hipsolver rocsolver", "cusolver CUSOLVER hipsolver HIPSOLVER rocsolver"),
-    ("cufftXt cufftw rocfft fftw3", "cufftXt cudaLibXt rocfft fftw"),
-    ("curand hiprand rocrand", "curand CURAND hiprand HIPRAND rocrand"),
-    ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim::"),
-    ("thrust/", "thrust::"),
-    ("nccl rccl", "nccl"),
-    ("nvToolsExt nvtx3/ roctx roctracer/ nvml.h nvrtc.h hip/hiprtc.h", "nvtx roctx nvml nvrtc"),
-    ("mpi.h mpi-ext.h", "MPI_"),
+    ("cublas.h cublas_v2.h cublasLt.h", "cublas CUBLAS_"),
+    ("hipblas.h hipblas/ rocblas.h rocblas/", "hipblas HIPBLAS_ rocblas"),
+    ("cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h", "cusparse CUSPARSE_ cusolver CUSOLVER_"),
+    ("hipsparse/ rocsparse/ hipsolver/ rocsolver/", "hipsparse rocsparse hipsolver rocsolver"),
+    ("cufftXt.h cufftw.h rocfft/ fftw3.h fftw3-mpi.h", "cufftXt cudaLibXt rocfft fftw FFTW_"),
+    ("curand.h curand_kernel.h hiprand/ rocrand/", "curand CURAND_ hiprand HIPRAND_ rocrand"),
+    ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim:: CUB_VERSION"),
+    ("thrust/", "thrust:: THRUST_"),
+    ("nccl.h rccl.h rccl/", "nccl NCCL_"),
+    ("nvToolsExt.h nvtx3/ roctx.h roctracer/", "nvtx roctx"),
+    ("nvml.h nvrtc.h hip/hiprtc.h", "nvml nvrtc hiprtc"),
+    ("mpi.h mpi-ext.h", "MPI_ MPIX_ OPEN_MPI OMPI_ MPICH"),
     ("omp.h", "omp_"),
-    ("hdf5 H5 netcdf pnetcdf adios2", "H5:: H5T_ hid_t hsize_t nc_ NC_ adios2::"),
-    ("cblas lapacke mkl gsl/", "cblas_ LAPACKE_ MKL_ gsl_ GSL_"),
+    ("hdf5.h hdf5_hl.h H5Cpp.h", "H5:: H5_ H5T_ hid_t hsize_t"),
+    ("netcdf.h pnetcdf.h adios2.h", "nc_type NC_ adios2::"),
+    ("cblas.h lapacke.h mkl.h gsl/", "cblas_ LAPACKE_ MKL_ gsl_ GSL_"),
     ("boost/", "boost:: BOOST_"),
-    ("fmt/ spdlog/ gtest/", "fmt:: spdlog:: testing::"),
-    ("yaml-cpp/ nlohmann/ libconfig libxml/ tinyxml", "YAML:: nlohmann:: libconfig:: tinyxml2::"),
-    ("Python.h pybind11/ numpy/ mex.h", "Py_ PyObject pybind11:: npy_ mxArray"),
-    ("GL/ GLFW/ cuda_gl_interop.h zlib.h png.h", "GLuint GLint GLfloat GL_"),
-    ("sys/ dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
-    ("experimental/ <source_location> <charconv> <codecvt> <execution> <shared_mutex>", ""),
-    ("<bit> <compare> <concepts> <format> <numbers> <ranges> <span> <version>", ""),
-    ("immintrin.h emmintrin.h xmmintrin.h pmmintrin.h x86intrin.h", "_mm __m128 __m256"),
+    ("fmt/ spdlog/ gtest/", "fmt:: FMT_ spdlog:: testing::"),
+    ("yaml-cpp/ nlohmann/ libconfig.h libxml/ tinyxml2.h", "YAML:: nlohmann:: tinyxml2::"),
+    ("Python.h pybind11/ numpy/ mex.h", "Py_ PY_ PyObject pybind11:: npy_ NPY_ mxArray"),
+    ("GL/ GLFW/ cuda_gl_interop.h zlib.h png.h", "GLuint GLint GLfloat GL_ ZLIB_ PNG_"),
+    ("immintrin.h emmintrin.h xmmintrin.h pmmintrin.h x86intrin.h", "_mm _MM_ __m128 __m256"),
+    ("sys/file.h sys/ioctl.h sys/mman.h sys/resource.h sys/socket.h sys/sysinfo.h", ""),
+    ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h", ""),
+    ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
+    ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
+    ("bit compare concepts format numbers ranges span version", "__cpp_lib_"),
+    ("source_location experimental/source_location", "__cpp_lib_"),
 ];
 
-/// Whether `word` is a name of the sort `pattern`, which is a start or a namespace.
+/// Whether `word` is a name of the sort `pattern`.
 fn fits(word: &str, pattern: &str) -> bool {
     pattern.strip_suffix("::").map_or_else(|| word.starts_with(pattern), |space| word == space)
 }
@@ -42,11 +46,13 @@ pub(super) fn is_namespace(word: &str) -> bool {
 }
 
 /// Tells whether a header is of a library that none of `words` belongs to.
-pub(super) fn unused(words: &HashSet<&str>) -> impl Fn(&str) -> bool + use<> {
+pub(super) fn unused(words: &[&str]) -> impl Fn(&str) -> bool + use<> {
     let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
     let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
-    let starts: Vec<_> = unused.flat_map(|(paths, _)| paths.split_whitespace()).collect();
+    let paths: Vec<_> = unused.flat_map(|(paths, _)| paths.split_whitespace()).collect();
     move |header| {
-        starts.iter().any(|&start| header.starts_with(start) || start == format!("<{header}>"))
+        paths
+            .iter()
+            .any(|&path| header == path || (path.ends_with('/') && header.starts_with(path)))
     }
 }

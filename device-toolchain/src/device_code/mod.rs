@@ -4,19 +4,21 @@
 //! code. The run-time compilers and the host's compiler cannot compile that part. It is replaced by
 //! spaces, so that every line and column stays where it was.
 
-mod declarations;
+mod declaration;
 mod libraries;
+mod qualifiers;
 mod reach;
+mod removal;
+mod split;
 mod text;
 
 use crate::tokens::tokens;
 use crate::unit::Unit;
 use crate::{Error, Result};
-use declarations::Declaration;
+use declaration::Declaration;
 use reach::{Reach, Rule};
 use std::collections::HashSet;
-use std::ops::Range;
-use text::{Text, Word};
+use text::Text;
 
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
 pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result<T>) -> Result<T> {
@@ -25,18 +27,18 @@ pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result
         other => return other,
     };
     let text = Text::new(unit);
-    let (all, mut before) = (declarations::split(&text), None::<Reach>);
+    let (all, mut before) = (split::split(&text), None::<Reach>);
     if unit.recipe.functions.is_empty() && !all.iter().any(|one| one.has_kernel) {
         return Err(error);
     }
     let mut tried = unit.clone();
     for rule in [Rule::Reachable, Rule::Qualified] {
         let reach = Reach::new(unit, &text, &all, rule);
-        let smaller = without_the_rest(unit, &text, &all, &reach);
+        let smaller = removal::without_the_rest(unit, &text, &all, &reach);
         if (&smaller.sources, &smaller.headers) != (&tried.sources, &tried.headers) {
             log::debug!("compiling {} again without its host code", unit.recipe.name());
             match compile(&smaller) {
-                // Any other error is not about the text, and a further attempt would not mend it.
+                // The source compiles, and the mistake is in the name of a kernel.
                 outcome @ (Ok(_) | Err(Error::Program(_))) => return outcome,
                 // A kernel calls a function with no qualifier, so the earlier message is the cause.
                 Err(next) if before.is_some_and(|old| misses(&next, &all, &old, &reach)) => {}
@@ -56,52 +58,47 @@ fn misses(error: &Error, all: &[Declaration], old: &Reach, new: &Reach) -> bool 
     lost.flat_map(|(_, one)| &one.names).any(|name| quoted.contains(name))
 }
 
-/// The program with only the declarations and the libraries' headers that `reach` needs.
-fn without_the_rest<'a>(
-    unit: &Unit<'a>,
-    text: &Text,
-    all: &[Declaration],
-    reach: &Reach,
-) -> Unit<'a> {
-    let mut edits = vec![Vec::new(); text.files.len()];
-    for (index, one) in all.iter().enumerate() {
-        if !reach.kept[index] && one.class.is_none_or(|class| reach.kept[class]) {
-            let mut stand_in = one.stand_in(index);
-            let words = &text.files[one.file].words[one.range.clone()];
-            edits[one.file].extend(
-                words.iter().map(|word| (word.bytes.clone(), std::mem::take(&mut stand_in))),
-            );
-        }
-    }
-    let (mut smaller, unused) = (unit.clone(), libraries::unused(&reach.words));
-    let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
-    for (((_, target), file), mut edits) in targets.zip(&text.files).zip(edits) {
-        let includes = file.outside_includes.iter().filter(|(name, _)| unused(name));
-        edits.extend(includes.map(|(_, bytes)| (bytes.clone(), String::new())));
-        edits.extend(compound_literals(&file.words).map(|bytes| (bytes, String::new())));
-        edits.sort_by_key(|(bytes, _)| bytes.start);
-        edits.dedup_by_key(|(bytes, _)| bytes.start);
-        let (mut edited, mut end) = (String::new(), 0);
-        for (bytes, stand_in) in edits {
-            edited.extend([&target[end..bytes.start], &stand_in]);
-            edited.extend(target[bytes.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
-            end = bytes.end;
-        }
-        *target = edited + &target[end..];
-    }
-    smaller
-}
-
-/// The parentheses of each `(type){...}`. NVRTC lacks that form of C, and takes `type{...}`.
-fn compound_literals(words: &[Word]) -> impl Iterator<Item = Range<usize>> {
-    let is_literal = |five: &&[Word]| {
-        matches!([0, 1, 3, 4].map(|at| five[at].text), ["=" | "return" | "(" | ",", "(", ")", "{"])
-    };
-    words.windows(5).filter(is_literal).flat_map(|five| [1, 3].map(|at| five[at].bytes.clone()))
-}
-
 /// The words of what the program names from outside its text: its kernels and functions.
 fn named<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a str> {
     let names = unit.recipe.kernels.iter().chain(&unit.recipe.functions);
     names.flat_map(|name| tokens(name)).map(|token| token.text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+    use std::cell::Cell;
+
+    #[test]
+    fn any_jumble_of_words_keeps_its_lines_and_its_directives() {
+        let pieces: Vec<_> = "struct|enum|class|namespace|template|operator|typedef|using|virtual|static|\
+            __global__|__device__|void|A|A|b|é|::|(|)|{|}|{|}|[|]|<|>|;|;|;|,|:|=|~|1|\"C\"|_Pragma|\
+            OPEN|\n|\n#if A\n|\n#else\n|\n#endif\n|\n#define OPEN {\n|\n#include \"h\"\n"
+            .split('|')
+            .collect();
+        let (mut state, attempts) = (1u64, Cell::new(0));
+        let mut jumble = || {
+            let words = (0..60).map(|_| {
+                state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+                pieces[(state >> 33) as usize % pieces.len()]
+            });
+            words.collect::<Vec<_>>().join(" ")
+        };
+        let outline = |unit: &Unit| {
+            let lines = unit.sources.iter().chain(&unit.headers).flat_map(|(_, text)| text.lines());
+            Vec::from_iter(lines.map(|line| line.starts_with("#if") || line.starts_with("#def")))
+        };
+        for _ in 0..2000 {
+            let program = Program::new("a", jumble()).header("h", jumble());
+            let unit = Unit::new(&program.recipe).unwrap();
+            let failure = with_device_code(&unit, |smaller| {
+                assert_eq!(outline(smaller), outline(&unit));
+                attempts.set(attempts.get() + 1);
+                Err::<(), _>(unit.rejected("test", ""))
+            });
+            assert!(failure.is_err());
+        }
+        assert!(attempts.get() > 2500, "{attempts:?}");
+    }
 }

@@ -22,6 +22,16 @@ pub(super) struct File<'a> {
     pub words: Vec<Word<'a>>,
     /// Each `#include` of a header that is not the program's, with that header's name.
     pub outside_includes: Vec<(&'a str, Range<usize>)>,
+    pub branches: Vec<Branches<'a>>,
+}
+
+/// An `#if` with all of its branches.
+pub(super) struct Branches<'a> {
+    /// The words of its conditions.
+    pub tested: Vec<&'a str>,
+    /// The file's words and the macros' definitions that are inside it.
+    pub words: Range<usize>,
+    pub definitions: Range<usize>,
 }
 
 pub(super) struct Text<'a> {
@@ -29,6 +39,8 @@ pub(super) struct Text<'a> {
     pub files: Vec<File<'a>>,
     /// The bodies of each macro, and the words of each header.
     pub bodies: HashMap<&'a str, Vec<Vec<&'a str>>>,
+    /// The macro of each definition, in order.
+    pub definitions: Vec<&'a str>,
     /// For each word, the macros and headers that hold it.
     holders: HashMap<&'a str, Vec<&'a str>>,
     /// For the macros and headers that leave a brace open 1, and for those that close one -1.
@@ -37,6 +49,8 @@ pub(super) struct Text<'a> {
 
 /// An `#if` that has not ended yet.
 struct Conditional {
+    /// Its index among the file's branches.
+    index: usize,
     depth: i32,
     is_skipped: bool,
     is_alternative: bool,
@@ -48,8 +62,8 @@ fn bracket(word: &str) -> i32 {
 
 impl<'a> Text<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        let (files, bodies, holders, balances) = Default::default();
-        let mut text = Self { files, bodies, holders, balances };
+        let (files, bodies, definitions, holders, balances) = Default::default();
+        let mut text = Self { files, bodies, definitions, holders, balances };
         let own: HashSet<_> = unit.headers.iter().map(|(name, _)| name.as_str()).collect();
         for (index, (name, content)) in unit.sources.iter().chain(&unit.headers).enumerate() {
             text.read(name, content, index < unit.sources.len(), &own);
@@ -76,12 +90,14 @@ impl<'a> Text<'a> {
     fn define(&mut self, definition: &[Token<'a>]) {
         if let [name, body @ ..] = definition {
             let body = body.iter().map(|token| token.text).collect();
+            self.definitions.push(name.text);
             self.bodies.entry(name.text).or_default().push(body);
         }
     }
 
     fn read(&mut self, name: &'a str, content: &'a str, is_source: bool, own: &HashSet<&str>) {
-        let mut file = File { name, is_source, words: Vec::new(), outside_includes: Vec::new() };
+        let (words, outside_includes, branches) = Default::default();
+        let mut file = File { name, is_source, words, outside_includes, branches };
         let (mut open, mut depth) = (Vec::<Conditional>::new(), 0);
         for line in lines(&tokens(content)) {
             let is_skipped = open.last().is_some_and(|last| last.is_skipped);
@@ -90,16 +106,28 @@ impl<'a> Text<'a> {
             match &line.iter().map(|token| token.text).collect::<Vec<_>>()[..] {
                 ["#", "if" | "ifdef" | "ifndef", condition @ ..] => {
                     let is_skipped = is_skipped || condition == ["0"];
-                    open.push(Conditional { depth, is_skipped, is_alternative });
+                    let (words, definitions) = (
+                        file.words.len()..file.words.len(),
+                        self.definitions.len()..self.definitions.len(),
+                    );
+                    let index = file.branches.len();
+                    file.branches.push(Branches { tested: condition.to_vec(), words, definitions });
+                    open.push(Conditional { index, depth, is_skipped, is_alternative });
                 }
-                ["#", "else" | "elif", ..] => {
+                ["#", "else" | "elif", condition @ ..] => {
                     let is_inside_skipped = open.iter().nth_back(1).is_some_and(|c| c.is_skipped);
                     if let Some(last) = open.last_mut() {
+                        file.branches[last.index].tested.extend(condition);
                         last.is_skipped = is_inside_skipped;
                         last.is_alternative |= last.depth != depth;
                     }
                 }
-                ["#", "endif", ..] => drop(open.pop()),
+                ["#", "endif", ..] => {
+                    if let Some(ended) = open.pop().map(|last| &mut file.branches[last.index]) {
+                        (ended.words.end, ended.definitions.end) =
+                            (file.words.len(), self.definitions.len());
+                    }
+                }
                 _ if is_skipped => {}
                 ["#", "define", ..] => self.define(&line[2..]),
                 ["#", "include", _, ..] => {

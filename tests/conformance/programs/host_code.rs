@@ -66,3 +66,35 @@ fn a_kernel_that_is_not_named_may_use_what_is_not_there() -> Test {
     assert_fails(try_load(&program.kernel("seed")), Compile, &["curand_kernel.h"]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn what_is_left_out_changes_no_layout_and_no_call() -> Test {
+    let (source, setup) =
+        (include_str!("meanings.hip"), "#define COLUMNS 64\nint unused = rand();");
+    let folder = folder_of(&[("meanings.cpp", source.as_bytes()), ("setup.h", setup.as_bytes())]);
+    let flags = ["-std=c++17", "-fsyntax-only", "-DDEVICE=", "-DKERNEL=", "meanings.cpp"];
+    finish(std::process::Command::new("c++").args(flags).current_dir(folder.path())).success();
+    // The kernel has a variable called `launch`, so only the third attempt gets rid of that function.
+    for launcher in [&LAUNCHER.replace("launch", "start"), LAUNCHER] {
+        let program =
+            Program::new("meanings.cu", source.to_owned() + launcher).header("setup.h", setup);
+        assert_eq!(
+            answer(&program.define("DEVICE", "__device__").define("KERNEL", "__global__"), 1)?,
+            1.0
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_missing_header_that_could_change_a_kernel_is_an_error() {
+    for (header, test) in [("hdf5_settings.h", "WIDE"), ("gsl/absent.h", "GSL_VERSION")] {
+        let source = format!(
+            "#include \"{header}\"\n#ifdef {test}\n#define VALUE 1\n#else\n#define VALUE 2\n#endif\n\
+             __global__ void answer(double* out) {{ *out = VALUE; }}"
+        );
+        assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &[header]);
+    }
+}

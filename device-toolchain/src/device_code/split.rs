@@ -1,7 +1,6 @@
 //! Splits a program into its declarations: those of its namespaces, and the members of its classes.
-//!
-//! Whatever is not recognised is `Kind::Unknown`, which always stays in the program.
 
+use super::declaration::{CLASS_KEYS, Declaration, Kind, describe};
 use super::text::{Text, Word};
 use crate::tokens::is_identifier;
 use std::collections::HashSet;
@@ -12,85 +11,22 @@ const MAX_NESTING: usize = 32;
 
 const ATTRIBUTES: &[&str] =
     &["__attribute__", "__align__", "__declspec", "__launch_bounds__", "alignas", "decltype"];
-const CLASS_KEYS: &[&str] = &["struct", "class", "union", "enum"];
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Function,
-    Variable,
-    /// A class, an enumeration, or an alias of any sort.
-    Type,
-    /// `using namespace`.
-    Directive,
-    /// A macro that makes whole declarations.
-    Macro,
-    Unknown,
-}
-
-pub(super) struct Declaration<'a> {
-    pub file: usize,
-    /// Its place among the file's words.
-    pub range: Range<usize>,
-    /// The declaration of the class that it is a member of.
-    pub class: Option<usize>,
-    pub kind: Kind,
-    /// The names that it may declare.
-    pub names: Vec<&'a str>,
-    /// The class of a member function, whether it is written inside or outside that class.
-    pub owner: Option<&'a str>,
-    /// Its words before a body or an initialiser, with only the opening bracket of each pair.
-    pub head: Vec<&'a str>,
-    /// All of its words, except those of its members.
-    pub words: Vec<&'a str>,
-    pub has_body: bool,
-    pub has_kernel: bool,
-}
-
-impl Declaration<'_> {
-    pub fn has(&self, word: &str) -> bool {
-        self.head.contains(&word)
-    }
-
-    /// Whether it is a constructor or a destructor.
-    pub fn is_special(&self) -> bool {
-        self.owner.is_some_and(|owner| self.names.contains(&owner))
-    }
-
-    /// Whether it is a field, or a function that an object's layout or lifetime may involve.
-    pub fn is_part_of_an_object(&self) -> bool {
-        matches!(self.kind, Kind::Variable | Kind::Function) && !self.has("static")
-    }
-
-    /// Whether it is a `using` of a base's constructors or operators.
-    pub fn brings_unnamed(&self) -> bool {
-        let repeats_base = || {
-            self.names.iter().any(|name| self.words.iter().filter(|word| *word == name).count() > 1)
-        };
-        self.has("using") && (self.has("operator") || repeats_base())
-    }
-
-    /// What takes its place when it is left out, so that its class keeps its layout.
-    pub fn stand_in(&self, number: usize) -> String {
-        match self.owner.filter(|_| self.class.is_some()) {
-            Some(_) if self.has("virtual") => {
-                format!("virtual void anydevice_host_{number}() {{}}")
-            }
-            Some(owner) if self.is_special() && !self.has("~") => {
-                format!("{owner}(char (&)[1][{}]);", number + 1)
-            }
-            _ => String::new(),
-        }
-    }
+/// The words that may expand to each of these things.
+struct Makers<'a> {
+    declarations: HashSet<&'a str>,
+    scopes: HashSet<&'a str>,
+    kernels: HashSet<&'a str>,
+    virtuals: HashSet<&'a str>,
+    /// A `_Pragma` that changes the layout of the structs after it.
+    packings: HashSet<&'a str>,
 }
 
 struct Splitter<'a, 'b> {
     text: &'b Text<'a>,
     file: usize,
     words: &'b [Word<'a>],
-    /// The macros and headers that make whole declarations, that open scopes, and that make kernels.
-    whole: &'b HashSet<&'a str>,
-    scopes: &'b HashSet<&'a str>,
-    kernels: &'b HashSet<&'a str>,
+    makers: &'b Makers<'a>,
     found: &'b mut Vec<Declaration<'a>>,
 }
 
@@ -104,12 +40,19 @@ struct Class<'a> {
 
 /// The declarations of every file, each class before its members.
 pub(super) fn split<'a>(text: &Text<'a>) -> Vec<Declaration<'a>> {
-    let (whole, scopes) =
-        (text.standing_for(&[";", "}"]), text.standing_for(&["namespace", "\"C\""]));
-    let (kernels, mut found) = (text.standing_for(&["__global__"]), Vec::new());
+    let words = text.bodies.values().flatten().flatten().copied();
+    let packs: Vec<_> =
+        words.filter(|&word| word == "pack" || word.starts_with("\"pack")).collect();
+    let makers = &Makers {
+        declarations: text.standing_for(&[";", "}"]),
+        scopes: text.standing_for(&["namespace", "\"C\""]),
+        kernels: text.standing_for(&["__global__"]),
+        virtuals: text.standing_for(&["virtual"]),
+        packings: &text.standing_for(&packs) & &text.standing_for(&["_Pragma"]),
+    };
+    let mut found = Vec::new();
     for (file, words) in text.files.iter().map(|file| &file.words[..]).enumerate() {
-        let (whole, scopes, kernels, found) = (&whole, &scopes, &kernels, &mut found);
-        Splitter { text, file, words, whole, scopes, kernels, found }.scope(0..words.len(), None);
+        Splitter { text, file, words, makers, found: &mut found }.scope(0..words.len(), None);
     }
     found
 }
@@ -144,6 +87,19 @@ impl<'a> Splitter<'a, '_> {
     fn after_angles(&self, mut at: usize) -> usize {
         let mut depth = 0;
         while at < self.words.len() && !matches!(self.word(at), ";" | "{" | "}") {
+            let is_joined = self
+                .words
+                .get(at + 1)
+                .is_some_and(|next| next.bytes.start == self.words[at].bytes.end);
+            if is_joined
+                && matches!(
+                    [self.word(at), self.word(at + 1)],
+                    ["<" | ">", "="] | ["<", "<"] | ["-", ">"]
+                )
+            {
+                at += 2;
+                continue;
+            }
             depth += i32::from(self.word(at) == "<") - i32::from(self.word(at) == ">");
             at = self.after(at);
             if depth == 0 {
@@ -162,6 +118,12 @@ impl<'a> Splitter<'a, '_> {
                 class.is_none() && word.ends_with(".h") && self.text.balance(word) == 0;
             at = match word {
                 "public" | "protected" | "private" if self.word(at + 1) == ":" => at + 2,
+                "_Pragma" => self.after(at + 1),
+                _ if self.makers.packings.contains(word)
+                    && !self.makers.declarations.contains(word) =>
+                {
+                    self.after_arguments(at)
+                }
                 _ if is_include || matches!(word, "" | ";") || self.text.balance(word) < 0 => {
                     self.after_arguments(at)
                 }
@@ -189,22 +151,26 @@ impl<'a> Splitter<'a, '_> {
             head: Vec::new(),
             words: Vec::new(),
             has_body: false,
+            head_len: 0,
+            is_virtual: false,
             has_kernel: false,
         };
         let mut at = self.head(range.clone(), &mut one.head);
+        one.head_len = at - range.start;
+        one.is_virtual = one.head.iter().any(|word| self.makers.virtuals.contains(word));
         let (opening, mut members) = (self.word(at), None);
         let opens_scope = match opening {
             "{" => one.has("namespace") || one.head.last().is_some_and(|w| w.starts_with('"')),
-            _ => self.text.balance(opening) > 0 && self.scopes.contains(opening),
+            _ => self.text.balance(opening) > 0 && self.makers.scopes.contains(opening),
         };
-        if self.whole.contains(first) && self.text.balance(first) == 0 {
+        if self.makers.declarations.contains(first) && self.text.balance(first) == 0 {
             (one.kind, at) = (Kind::Macro, self.after_arguments(range.start));
             // Such a macro may end in the head of a function.
             at = if self.word(at) == "{" { self.after(at) } else { at };
         } else if opens_scope && class.is_none() {
             return self.after_arguments(at);
         } else {
-            describe(&mut one, opening, class.map(|class| class.name));
+            describe(&mut one, opening, class.map(|class| class.name), self.text);
             if self.text.balance(opening) > 0 {
                 let body = at + 1..self.after(at).max(at + 2) - 1;
                 (one.has_body, at) = (true, self.after(at));
@@ -213,11 +179,18 @@ impl<'a> Splitter<'a, '_> {
                 } else if one.has("enum") && one.kind == Kind::Type {
                     let listed = body.filter(|&at| matches!(self.word(at - 1), "{" | ","));
                     one.names.extend(listed.map(|at| self.word(at)));
+                    // A macro or a header may list the enumerators.
+                    if one.names.iter().any(|name| self.is_macro(name)) {
+                        one.kind = Kind::Unknown;
+                    }
                 } else if one.kind == Kind::Type {
                     members = Some(body).filter(|_| class.is_none_or(|c| c.nesting < MAX_NESTING));
                 }
             }
-            if !one.has_body || matches!(one.kind, Kind::Type | Kind::Variable) {
+            if !one.has_body
+                || matches!(one.kind, Kind::Type | Kind::Variable)
+                || (one.has("enum") && !one.has("("))
+            {
                 at = self.tail(at..range.end, &mut one);
             }
         }
@@ -227,7 +200,12 @@ impl<'a> Splitter<'a, '_> {
         one.range.end = at.min(range.end).max(range.start + 1);
         let own = one.range.clone().filter(|at| !members.as_ref().is_some_and(|m| m.contains(at)));
         one.words = own.map(|at| self.words[at].text).collect();
-        one.has_kernel = one.words.iter().any(|word| self.kernels.contains(word));
+        one.has_kernel = one.words.iter().any(|word| self.makers.kernels.contains(word));
+        let is_packing =
+            |word: &&str| word.starts_with("\"pack") || self.makers.packings.contains(word);
+        if one.kind != Kind::Function && one.words.iter().any(is_packing) {
+            one.kind = Kind::Unknown;
+        }
         let (name, end) = (one.names.first().copied().unwrap_or_default(), one.range.end);
         self.found.push(one);
         if let Some(members) = members {
@@ -239,11 +217,13 @@ impl<'a> Splitter<'a, '_> {
 
     /// Reads up to a declaration's body, initialiser or end, and gives that position.
     fn head(&self, range: Range<usize>, head: &mut Vec<&'a str>) -> usize {
-        let mut at = range.start;
+        let (mut at, mut has_parameters, mut has_initialisers) = (range.start, false, false);
         while at < range.end {
             let (word, last) = (self.word(at), head.last().copied().unwrap_or_default());
-            // After a constructor's colon, braces that follow a name hold a member's initialiser.
-            let is_initialiser = || head.windows(2).any(|pair| pair == ["(", ":"]) && last != "(";
+            has_parameters |= last == "(";
+            has_initialisers |= has_parameters
+                && last == ":"
+                && !head.first().is_some_and(|key| CLASS_KEYS.contains(key));
             let is_attribute =
                 ATTRIBUTES.contains(&word) || (CLASS_KEYS.contains(&last) && self.is_macro(word));
             match word {
@@ -261,14 +241,15 @@ impl<'a> Splitter<'a, '_> {
                     head.extend((at + 1..self.after(at)).map(|at| self.word(at)));
                     at = self.after(at);
                 }
-                "{" if is_initialiser() => {
+                // After a constructor's colon, braces that follow a name initialise a member.
+                "{" if has_initialisers && last != "(" => {
                     head.push("(");
                     at = self.after(at);
                 }
                 "(" | "[" => {
                     // A constant in parentheses initialises a variable.
                     let is_value = self.word(at + 1).starts_with(|c| "0123456789-.\"".contains(c));
-                    head.push(if is_value && !head.contains(&":") { "[" } else { word });
+                    head.push(if is_value && !has_initialisers { "[" } else { word });
                     at = self.after(at);
                 }
                 _ if matches!(word, ";" | "=") || self.text.balance(word) != 0 => break,
@@ -284,13 +265,14 @@ impl<'a> Splitter<'a, '_> {
     /// Reads the initialisers and declarators up to a semicolon, and gives the position after it.
     fn tail(&self, range: Range<usize>, one: &mut Declaration<'a>) -> usize {
         let (mut at, mut is_value) = (range.start, false);
+        let is_alias = one.has("typedef") || one.has("using");
         while at < range.end && self.text.balance(self.word(at)) >= 0 {
             match self.word(at) {
                 ";" => return at + 1,
                 "=" | "," => is_value = self.word(at) == "=",
                 word if !is_value && is_identifier(word) && !word.is_empty() => {
                     one.names.push(word);
-                    if one.kind == Kind::Type && !one.has("typedef") && !one.has("using") {
+                    if one.kind == Kind::Type && !is_alias {
                         one.kind = Kind::Variable;
                     }
                 }
@@ -301,46 +283,4 @@ impl<'a> Splitter<'a, '_> {
         one.kind = Kind::Unknown;
         at
     }
-}
-
-/// Sets the kind, the names and the owner that a head shows. `next` is the word after the head.
-fn describe<'a>(one: &mut Declaration<'a>, next: &str, class: Option<&'a str>) {
-    let head = &one.head;
-    let before = |signs: &[&str]| {
-        let followers = head.iter().skip(1).chain([&";"]);
-        let named = head.iter().zip(followers).filter(|(_, after)| signs.contains(after));
-        named.map(|(word, _)| *word).filter(|word| is_identifier(word)).collect::<Vec<_>>()
-    };
-    let key = head.iter().rposition(|word| CLASS_KEYS.contains(word));
-    let call =
-        head.iter().position(|&word| word == "(").filter(|&at| at > 0 && head[at - 1] != ")");
-    let declarators = before(&[";", ",", "[", "(", ")", ":"]);
-    let is_class = |key: usize| match next {
-        "{" => !head[key..].contains(&"(") && !head[key..].contains(&"["),
-        _ => head.len() == key + 2,
-    };
-    (one.kind, one.names) = match (&head[..], key, call) {
-        (["using", "namespace", ..], ..) => (Kind::Directive, Vec::new()),
-        (["static_assert" | "asm" | "friend", ..], _, None) => (Kind::Unknown, Vec::new()),
-        (["static_assert" | "asm", ..], ..) => (Kind::Unknown, Vec::new()),
-        (_, Some(key), _) if is_class(key) => {
-            let name = head[key + 1..].iter().take_while(|&&word| word != ":" && word != "final");
-            (Kind::Type, name.last().copied().into_iter().collect())
-        }
-        _ if ["typedef", "using", "namespace"].iter().any(|word| head.contains(word)) => {
-            (Kind::Type, declarators)
-        }
-        ([name, "(" | "["], ..) if class != Some(*name) => (Kind::Macro, Vec::new()),
-        (_, _, Some(call)) => {
-            let path = head[..call - 1].strip_suffix(&["~"]).unwrap_or(&head[..call - 1]);
-            one.owner = if let [.., owner, "::"] = path { Some(*owner) } else { class };
-            let end = head.iter().position(|&word| word == ":").unwrap_or(head.len());
-            let calls = head[..end].windows(2).filter(|pair| pair[1] == "(");
-            (Kind::Function, calls.map(|pair| pair[0]).collect())
-        }
-        ([first, second, ..], ..) if is_identifier(first) && *second != "[" => {
-            (Kind::Variable, declarators)
-        }
-        _ => (Kind::Unknown, Vec::new()),
-    };
 }

@@ -1,0 +1,113 @@
+//! Tells device code from host code by its qualifiers, which macros may stand for.
+
+use super::declaration::{Declaration, Kind};
+use super::libraries;
+use super::text::Text;
+use std::collections::{HashMap, HashSet};
+
+pub(super) struct Qualifiers<'a> {
+    device: HashSet<&'a str>,
+    constant: HashSet<&'a str>,
+    types: HashSet<&'a str>,
+    /// The owners and names of the device functions that have a prototype. Their definitions need
+    /// not repeat the qualifier.
+    prototypes: HashSet<(Option<&'a str>, &'a str)>,
+    /// For each name of a function, whether device code may use any function of that name.
+    functions: HashMap<&'a str, bool>,
+}
+
+impl<'a> Qualifiers<'a> {
+    pub fn new(text: &Text<'a>, all: &[Declaration<'a>]) -> Self {
+        let device = ["__device__", "__global__", "__constant__", "__shared__", "constexpr"];
+        let mut qualifiers = Self {
+            device: text.standing_for(&device),
+            constant: text.standing_for(&["const"]),
+            types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
+            prototypes: HashSet::new(),
+            functions: HashMap::new(),
+        };
+        for one in all.iter().filter(|one| one.kind == Kind::Function && !one.has_body) {
+            if qualifiers.is_device(one) {
+                qualifiers.prototypes.extend(one.names.iter().map(|&name| (one.owner, name)));
+            }
+        }
+        for one in all.iter().filter(|one| one.kind == Kind::Function && !one.is_special()) {
+            let is_allowed = one.has_kernel || qualifiers.allow(one);
+            one.names
+                .iter()
+                .for_each(|&name| *qualifiers.functions.entry(name).or_default() |= is_allowed);
+        }
+        qualifiers
+    }
+
+    fn is_device(&self, one: &Declaration) -> bool {
+        let words = if one.kind == Kind::Macro { &one.words } else { &one.head };
+        one.has_kernel || words.iter().any(|word| self.device.contains(word))
+    }
+
+    /// Whether nvcc would let device code use a declaration.
+    pub fn allow(&self, one: &Declaration<'a>) -> bool {
+        let has_prototype = |name: &&'a str| self.prototypes.contains(&(one.owner, *name));
+        let is_constant = || one.head.iter().any(|word| self.constant.contains(word));
+        // Only a launch needs a kernel's prototype, and clang rejects one where it is lenient.
+        if one.kind == Kind::Function && one.has_kernel {
+            return one.has_body || one.has("template") || one.has("extern") || one.has("static");
+        }
+        self.is_device(one)
+            || match one.kind {
+                Kind::Type if one.has("using") && !one.words.contains(&"=") => {
+                    !one.words.iter().any(|word| libraries::is_namespace(word))
+                        && one.names.iter().all(|name| self.functions.get(name) != Some(&false))
+                }
+                Kind::Function => {
+                    matches!(one.words[..], [.., "=", "default" | "delete", ";"])
+                        || (one.class.is_some()
+                            && one.is_special()
+                            && one.words.ends_with(&["(", ")", "{", "}"]))
+                        || (one.class.is_none() && one.names.iter().any(has_prototype))
+                }
+                Kind::Variable => is_constant() || is_field(one),
+                Kind::Macro => {
+                    one.class.is_some() || one.words.iter().any(|word| self.types.contains(word))
+                }
+                Kind::Type | Kind::Directive | Kind::Unknown => true,
+            }
+    }
+
+    /// Whether a host function has to leave its prototype. A call of it then fails, where it would
+    /// otherwise go to another overload, and an assignment operator keeps its class's layout.
+    pub fn needs_prototype(&self, one: &Declaration) -> bool {
+        let is_overloaded = |name: &&str| self.functions.get(name) == Some(&true);
+        let prints = one
+            .words
+            .windows(3)
+            .any(|three| matches!(three, ["operator", "<", "<"] | ["operator", ">", ">"]));
+        let is_declared_here = one.class.is_some() || one.owner.is_none();
+        one.kind == Kind::Function
+            && is_declared_here
+            && !(one.has_kernel || one.is_special() || one.is_virtual || prints)
+            && (one.has("operator") || one.names.iter().any(is_overloaded))
+    }
+
+    /// Whether a declaration stays even if nothing mentions it, as long as its class does.
+    pub fn is_root(&self, one: &Declaration, is_in_a_source: bool) -> bool {
+        match one.kind {
+            Kind::Function if one.class.is_some() => one.is_special(),
+            Kind::Function if one.has_kernel => one.has_body || one.has("template"),
+            Kind::Function => is_in_a_source && one.has_body && self.is_device(one),
+            // `Module::global` finds a variable by its name.
+            Kind::Variable => {
+                is_field(one)
+                    || (self.is_device(one) && !one.has("extern") && !one.has("constexpr"))
+            }
+            // The second sort inherits constructors or operators.
+            Kind::Type => one.names.is_empty() || (one.class.is_some() && one.brings_unnamed()),
+            Kind::Directive => !one.words.iter().any(|word| libraries::is_namespace(word)),
+            Kind::Macro | Kind::Unknown => true,
+        }
+    }
+}
+
+fn is_field(one: &Declaration) -> bool {
+    one.class.is_some() && !one.has("static")
+}

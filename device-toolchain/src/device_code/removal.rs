@@ -1,0 +1,107 @@
+//! Rewrites a program's files without the code that its kernels do not need.
+
+use super::declaration::Declaration;
+use super::libraries;
+use super::reach::Reach;
+use super::text::{Text, Word};
+use crate::unit::Unit;
+use std::ops::Range;
+
+/// For each word of each file, what takes its place if it goes.
+type Replacements = Vec<Vec<Option<String>>>;
+
+fn replacements(text: &Text, all: &[Declaration], reach: &Reach) -> Replacements {
+    // The directives of a header count wherever it is included. So one that only host code includes
+    // stays included, and loses its words instead.
+    let is_idle = |word: &str| reach.fragments.contains(word) && !reach.words.contains(word);
+    let blank =
+        |file: &super::text::File| vec![is_idle(file.name).then(String::new); file.words.len()];
+    let mut gone: Replacements = text.files.iter().map(blank).collect();
+    for (index, one) in all.iter().enumerate() {
+        let (start, stand_in) = match (reach.kept[index], reach.is_prototype[index]) {
+            (true, true) if one.has_body => (one.range.start + one.head_len, ";".to_owned()),
+            (false, _) if one.class.is_none_or(|class| reach.kept[class]) => {
+                (one.range.start, one.stand_in(index))
+            }
+            _ => continue,
+        };
+        gone[one.file][start..one.range.end].fill(Some(String::new()));
+        gone[one.file][start] = Some(stand_in);
+    }
+    for (file, gone) in text.files.iter().zip(&mut gone) {
+        for at in compound_literals(&file.words) {
+            gone[at].get_or_insert_default();
+        }
+        file.words
+            .iter()
+            .zip(gone)
+            .filter(|(word, _)| is_idle(word.text))
+            .for_each(|(_, gone)| *gone = None);
+    }
+    gone
+}
+
+/// The parentheses of each `(type){...}`. NVRTC lacks that form of C, and takes `type{...}`.
+fn compound_literals(words: &[Word]) -> impl Iterator<Item = usize> {
+    let is_literal = |(_, five): &(usize, &[Word])| {
+        matches!([0, 1, 3, 4].map(|at| five[at].text), ["=" | "return" | "(" | ",", "(", ")", "{"])
+    };
+    words.windows(5).enumerate().filter(is_literal).flat_map(|(at, _)| [at + 1, at + 3])
+}
+
+/// The words that the remaining code takes from outside the program, or that decide what it is.
+fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) -> Vec<&'a str> {
+    /// For each position, how many of `flags` before it are set.
+    fn counts(flags: impl Iterator<Item = bool>) -> Vec<usize> {
+        let sums = flags.scan(0, |sum, flag| {
+            *sum += usize::from(flag);
+            Some(*sum)
+        });
+        [0].into_iter().chain(sums).collect()
+    }
+    let any = |counts: &[usize], range: &Range<usize>| counts[range.end] > counts[range.start];
+    let needed = counts(text.definitions.iter().map(|name| reach.words.contains(name)));
+    let mut words = Vec::from_iter(reach.words.iter().copied());
+    for (file, gone) in text.files.iter().zip(gone) {
+        // What is left of a namespace's own braces, or a stray semicolon, is no code.
+        let is_code = |word: &Word| reach.words.contains(word.text) && word.text != ";";
+        let left =
+            counts(file.words.iter().zip(gone).map(|(word, gone)| gone.is_none() && is_code(word)));
+        let deciding = file
+            .branches
+            .iter()
+            .filter(|one| any(&left, &one.words) || any(&needed, &one.definitions));
+        words.extend(deciding.flat_map(|one| &one.tested));
+    }
+    words.retain(|word| !text.bodies.contains_key(word));
+    words
+}
+
+/// The program with only the declarations and the libraries' headers that `reach` needs.
+pub(super) fn without_the_rest<'a>(
+    unit: &Unit<'a>,
+    text: &Text,
+    all: &[Declaration],
+    reach: &Reach,
+) -> Unit<'a> {
+    let gone = replacements(text, all, reach);
+    let (mut smaller, is_unused) =
+        (unit.clone(), libraries::unused(&outside_words(text, reach, &gone)));
+    let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
+    for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
+        let words =
+            file.words.iter().zip(gone).filter_map(|(word, gone)| Some((&word.bytes, gone?)));
+        let includes = file.outside_includes.iter().filter(|(name, _)| is_unused(name));
+        let mut edits: Vec<_> =
+            words.chain(includes.map(|(_, bytes)| (bytes, String::new()))).collect();
+        edits.sort_by_key(|(bytes, _)| bytes.start);
+        let (mut edited, mut end) = (String::new(), 0);
+        for (bytes, stand_in) in edits {
+            edited.extend([&target[end..bytes.start], &stand_in]);
+            edited.extend(target[bytes.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
+            end = bytes.end;
+        }
+        *target = edited + &target[end..];
+    }
+    smaller
+}
