@@ -57,17 +57,23 @@ pub fn run() -> anyhow::Result<Report> {
     measure("batch_fill", 1, &mut |stream| stream.batch_fill(&mut to, 0.3))?;
     measure("fill", 1, &mut |stream| stream.fill(&mut y, 0.3))?;
 
+    let mut skipped = Vec::new();
     // These wait at many barriers, which are slow on the host. So there they take a part.
-    let len = if calls == 1 { values.len() / 64 } else { values.len() };
+    let len = if calls == 1 { values.len() / 256 } else { values.len() };
     let mut measure = |name, bytes_each: usize, call: &mut dyn FnMut(&Stream) -> Result<()>| {
-        let seconds = time(&stream, calls, call)?;
-        rates.push((name, (bytes_each * len) as f64 / seconds / 1e9));
-        anyhow::Ok(())
+        match time(&stream, calls, call).map_err(anyhow::Error::from) {
+            Ok(seconds) => rates.push((name, (bytes_each * len) as f64 / seconds / 1e9)),
+            Err(error) if crate::lacks_compiler(&error) => {
+                skipped.push(format!("skipped {name}: {error}"))
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
     };
     let (x, mut y, mut count) = (x.slice(..len)?, y.slice_mut(..len)?, device.alloc(1)?);
     let flags = stream.upload(&Vec::from_iter(values[..len].iter().map(|&x| u8::from(x > 0.0))))?;
-    let (mut indices, mut offsets) = (device.alloc::<u32>(len)?, device.alloc(len / 8 + 1)?);
-    stream.sequence(&mut offsets, 0u32, 8)?;
+    let offsets = stream.upload(&Vec::from_iter((0..=len as u32).step_by(8)))?;
+    let mut indices = device.alloc::<u32>(len)?;
     measure("inclusive_scan", 16, &mut |s| s.inclusive_scan(Operator::Sum, (x, y.slice_mut(..)?)))?;
     measure("select", 13, &mut |s| s.select(x, &flags, y.slice_mut(..)?, &mut count))?;
     measure("histogram", 1, &mut |s| s.histogram(&flags, indices.slice_mut(..2)?, &mut count))?;
@@ -87,6 +93,7 @@ pub fn run() -> anyhow::Result<Report> {
     lines.extend(shares.clone().map(|(name, rate, share)| {
         format!("{name:<17} {rate:8.1} GB/s  {:4.0}% of a copy", 100.0 * share)
     }));
+    lines.extend(skipped);
     let results: Vec<_> = shares.map(|(name, rate, share)| json!({ "name": name, "gigabytes_per_second": rate, "share_of_copy": share })).collect();
     let json = json!({ "device": device.info().to_string(), "elements": values.len(), "results": results });
     Ok(Report { lines, json, has_failed: false })

@@ -88,6 +88,13 @@ fn status_after(printed: io::Result<()>, status: u8) -> ExitCode {
     }
 }
 
+/// Whether a kernel could not be compiled for want of a compiler. A build that names no target has
+/// no images of the scans and sorts, and is sound without them.
+fn lacks_compiler(error: &anyhow::Error) -> bool {
+    let kind = error.downcast_ref().map(anydevice::Error::kind);
+    kind == Some(anydevice::ErrorKind::Unavailable)
+}
+
 fn main() -> ExitCode {
     let options = match Options::try_parse() {
         Ok(options) => options,

@@ -12,7 +12,7 @@ use support::*;
 fn the_selftest_passes_and_fails_without_a_device() {
     let passed = report(cli().arg("selftest"));
     assert!(
-        passed["passed"] == true && passed["checks"].as_array().unwrap().len() == 15,
+        passed["passed"] == true && passed["checks"].as_array().unwrap().len() == 18,
         "{passed:#}"
     );
     let failed = finish(cli().args(["selftest", "--json"]).env("ANYDEVICE_DEVICE", "99"));
@@ -52,7 +52,12 @@ fn embedded_images_need_no_compiler_and_write_no_file() -> Test {
         .env_clear()
         .env("ANYDEVICE_PLATFORM", "host")
         .env("TMPDIR", folder.path());
-    assert!(finish(&mut command).success().contains("15 passed, 0 failed"));
+    let report = finish(&mut command).success();
+    // A build that names its targets has the images of the scans and sorts too.
+    let skipped = report.matches("skipped scans, sorts and their kin").count();
+    assert!(
+        [0, 3].contains(&skipped) && report.contains(&format!("{} passed, 0 failed", 18 - skipped))
+    );
     assert_eq!(fs::read_dir(&folder)?.count(), 0);
     Ok(())
 }
@@ -69,7 +74,7 @@ fn bench_reports_each_algorithm_against_a_copy() {
             .iter()
             .filter(|row| row["gigabytes_per_second"].as_f64().unwrap().is_finite())
             .count()
-            == 11
+            == 19
     );
 }
 

@@ -1,8 +1,9 @@
 //! Every check that CI runs. The stages share two builds, which are made before any of them starts.
 
 use crate::{amd, bindings, toolchains};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
@@ -13,7 +14,7 @@ use xshell::{Shell, cmd};
 pub enum Stage {
     /// Formatters, linters, the docs and the generated files
     Lint,
-    /// The README's test command
+    /// The README's test command, and then the other test programs
     Host,
     /// The other crates' own tests, the long tests on the host, and warps of 64
     Units,
@@ -31,6 +32,8 @@ pub enum Stage {
     Compatibility,
     /// A new user's crate and the command, from git and from packaged crates
     Release,
+    /// Only on request: the whole conformance suite with warps of 64, and on AMD's runtime
+    Exhaustive,
 }
 
 fn lint(shell: &Shell) -> Result<()> {
@@ -72,35 +75,47 @@ fn units(shell: &Shell) -> Result<()> {
     test(shell, &wide, "conformance", &["language::warps", "simt::", "kernels::", "a_sum_has"])
 }
 
+/// The name and the path of each test program.
+fn programs(shell: &Shell) -> Result<&'static [(String, PathBuf)]> {
+    static PROGRAMS: OnceLock<Vec<(String, PathBuf)>> = OnceLock::new();
+    // Cargo is asked only once, since another stage may hold its lock later.
+    if let Some(programs) = PROGRAMS.get() {
+        return Ok(programs);
+    }
+    let mut built = crate::build(shell, &["test", "--no-run"])?;
+    built.retain(|(_, path)| path.parent().is_some_and(|folder| folder.ends_with("deps")));
+    Ok(PROGRAMS.get_or_init(|| built))
+}
+
 /// Runs a test program. Cargo is kept away from `variables`, which would make it build again.
 fn test(
     shell: &Shell,
-    variables: &[(&str, std::ffi::OsString)],
+    variables: &[(&str, OsString)],
     name: &str,
     arguments: &[&str],
 ) -> Result<()> {
-    static PROGRAMS: OnceLock<Vec<(String, PathBuf)>> = OnceLock::new();
-    // Cargo is asked only once, since another stage may hold its lock later.
-    let programs = match PROGRAMS.get() {
-        Some(programs) => programs,
-        None => {
-            let programs = crate::build(shell, &["test", "--no-run"])?;
-            PROGRAMS.get_or_init(|| programs)
-        }
-    };
-    let mut own = programs.iter().filter(|(target, path)| {
-        target == name && path.parent().is_some_and(|folder| folder.ends_with("deps"))
-    });
-    own.try_for_each(|(_, path)| {
-        Ok(cmd!(shell, "{path} {arguments...}").envs(variables.iter().cloned()).run()?)
-    })
+    let found = programs(shell)?.iter().find(|(target, _)| target == name);
+    let (_, path) = found.with_context(|| format!("there is no test program {name}"))?;
+    Ok(cmd!(shell, "{path} {arguments...}").envs(variables.iter().cloned()).run()?)
+}
+
+fn host(shell: &Shell) -> Result<()> {
+    let mut others = programs(shell)?.iter().filter(|(name, _)| name != "conformance");
+    // This is the README's command.
+    cmd!(shell, "cargo test --test conformance").run()?;
+    others.try_for_each(|(_, path)| Ok(cmd!(shell, "{path}").run()?))
 }
 
 fn checked(shell: &Shell) -> Result<()> {
     let narrow = [("ANYDEVICE_CHECK", "on".into())];
     let wide = [narrow[0].clone(), ("ANYDEVICE_HOST_WARP", "64".into())];
     // That test measures the process's memory, to which the checker adds its own.
-    test(shell, &narrow, "conformance", &skipping(&[REFUSALS, &["takes_no_host_memory"]]))?;
+    test(
+        shell,
+        &narrow,
+        "conformance",
+        &skipping(&[REFUSALS, &["takes_no_host_memory", "host_code::"]]),
+    )?;
     ["cg", "jacobi", "particles"]
         .into_iter()
         .try_for_each(|name| test(shell, &narrow, name, &[]))?;
@@ -128,22 +143,34 @@ fn with_toolchains(shell: &Shell) -> Result<()> {
     test(shell, &variables, "overlap", &["--ignored", "machine_code"])
 }
 
+fn amd_variables(shell: &Shell, target: &str, gpus: u32) -> Result<Vec<(&'static str, OsString)>> {
+    let mut variables = amd::environment(shell, target, gpus)?;
+    variables.push(("ANYDEVICE_PLATFORM", "amd".into()));
+    Ok(variables)
+}
+
+fn exhaustive(shell: &Shell) -> Result<()> {
+    test(shell, &amd_variables(shell, "gfx942", 1)?, "conformance", &[])?;
+    let wide = [("ANYDEVICE_HOST_WARP", "64".into())];
+    ["conformance", "jacobi"].into_iter().try_for_each(|name| test(shell, &wide, name, &[]))
+}
+
 fn on_amd(shell: &Shell) -> Result<()> {
-    let variables = |target, gpus| {
-        anyhow::Ok(
-            [amd::environment(shell, target, gpus)?, vec![("ANYDEVICE_PLATFORM", "amd".into())]]
-                .concat(),
-        )
-    };
+    let variables = |target, gpus| amd_variables(shell, target, gpus);
     let (usual, narrow, two) =
         (variables("gfx942", 1)?, variables("gfx1100", 1)?, variables("gfx942", 2)?);
-    // The stand-in runs the host's code, and the toolchains' stage compiles these for AMD.
-    test(
-        shell,
-        &usual,
-        "conformance",
-        &skipping(&[REFUSALS, &["language::headers", "language::numbers"]]),
-    )?;
+    // The stand-in runs the host's code, so these tell little about AMD's runtime. The toolchains'
+    // stage compiles their kernels for AMD, and the self-test below runs each algorithm.
+    let kernels_only = [
+        "language::",
+        "host_code::",
+        "names::",
+        "rearranging::",
+        "array::",
+        "exact::",
+        "match_plain_rust",
+    ];
+    test(shell, &usual, "conformance", &skipping(&[REFUSALS, &kernels_only]))?;
     for name in ["cg", "jacobi", "particles", "trace"] {
         test(shell, &usual, name, &[])?;
     }
@@ -155,8 +182,7 @@ fn on_amd(shell: &Shell) -> Result<()> {
 }
 
 fn with_oldest(shell: &Shell) -> Result<()> {
-    let mut variables = toolchains::with_oldest(amd::environment(shell, "gfx942", 1)?)?;
-    variables.push(("ANYDEVICE_PLATFORM", "amd".into()));
+    let variables = toolchains::with_oldest(amd_variables(shell, "gfx942", 1)?)?;
     test(shell, &variables, "oldest", &["--ignored"])?;
     test(shell, &variables, "toolchains", &["--ignored", "nvrtc_compiles_the_builtins"])?;
     let subset = [
@@ -232,7 +258,8 @@ pub fn run(shell: &Shell, stages: &[Stage]) -> Result<()> {
         let start = Instant::now();
         match stage {
             Lint => lint(shell),
-            Host => Ok(cmd!(shell, "cargo test").run()?),
+            Host => host(shell),
+            Exhaustive => exhaustive(shell),
             Units => units(shell),
             Checked => checked(shell),
             Toolchains => with_toolchains(shell),

@@ -20,7 +20,7 @@ use xshell::{Shell, cmd};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Runs every check that CI runs, or only some
+    /// Runs every check that CI runs, or the stages that are named
     Ci {
         stages: Vec<ci::Stage>,
         /// Skip the builds that the stages share

@@ -38,6 +38,7 @@ fn same<T: PartialEq + Debug>(what: &str, found: &[T], wanted: &[T]) -> Result<(
 pub fn run() -> Result<Report> {
     let device = anydevice::open()?;
     let (mut lines, mut results, mut failures) = (vec![device.info().to_string()], Vec::new(), 0);
+    let mut skipped = Vec::new();
     for &(name, check) in device::CHECKS.iter().chain(algorithms::CHECKS).chain(rearranging::CHECKS)
     {
         let ((sender, outcome), stream, start) = (mpsc::channel(), device.stream(), Instant::now());
@@ -45,6 +46,14 @@ pub fn run() -> Result<Report> {
             sender.send(stream.map_err(Into::into).and_then(|stream| check(&stream)))
         });
         let outcome = outcome.recv_timeout(PATIENCE);
+        if let Ok(Err(error)) = &outcome
+            && crate::lacks_compiler(error)
+            && rearranging::CHECKS.iter().any(|(own, _)| *own == name)
+        {
+            lines.push(format!("skipped {name}: {error:#}"));
+            skipped.push(json!({ "name": name, "reason": format!("{error:#}") }));
+            continue;
+        }
         let error = match &outcome {
             Ok(result) => result.as_ref().err().map(|error| format!("{error:#}")),
             Err(_) => Some("it did not finish, so the other checks were not run".into()),
@@ -62,7 +71,6 @@ pub fn run() -> Result<Report> {
         }
     }
     lines.push(format!("{} passed, {failures} failed", results.len() - failures));
-    let json =
-        json!({ "device": device.info().to_string(), "passed": failures == 0, "checks": results });
+    let json = json!({ "device": device.info().to_string(), "passed": failures == 0, "checks": results, "skipped": skipped });
     Ok(Report { lines, json, has_failed: failures > 0 })
 }

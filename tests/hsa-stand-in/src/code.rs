@@ -53,10 +53,12 @@ fn host_build(folder: &Path, names: &str) -> Result<Image> {
         numbered("header-#.h").fold(program, |program, (text, name)| program.header(name, text));
     // This comes last, so that the other headers keep their numbers.
     program = program.header("defines.h", read("defines.h")?);
-    // Of AMD's flags, only macros mean the same to the host's compiler. Its own level is kept too.
+    // The stand-in runs short tests, which would spend most of their time in the optimiser.
+    program = program.flag(Platform::Host, "-O1");
+    // Of AMD's flags, only macros mean the same to the host's compiler.
     for line in read("flags.txt")?.lines() {
-        if let [platform, _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
-            && matches!((platform, flag.get(..2)), ("amd", Some("-D")) | ("host", Some("-O")))
+        if let ["amd", _, flag] = line.splitn(3, ' ').collect::<Vec<_>>()[..]
+            && flag.starts_with("-D")
         {
             program = program.flag(Platform::Host, flag.to_owned());
         }
