@@ -1,5 +1,5 @@
-// Device code whose meaning depends on declarations that it never names. The plain C++ compiler
-// accepts this file with DEVICE and KERNEL defined as nothing, which makes it the judge of each assertion.
+// Device code whose meaning depends on declarations that it never names. With DEVICE and KERNEL
+// defined as nothing, the plain C++ compiler is the judge of each assertion.
 // clang-format off
 #include <cstdlib>
 #include <type_traits>
