@@ -160,3 +160,24 @@ fn only_the_fast_loop_needs_more_than_the_oldest_processor() -> Test {
     assert!(rest.len() > 3 && !rest.concat().contains("\tv"), "{}", rest.concat());
     Ok(())
 }
+
+#[test]
+fn the_forks_of_a_recording_take_memory_in_proportion_to_their_number() -> Test {
+    in_child(|| {
+        let device = host(32);
+        let (mut x, before) = (device.alloc::<u32>(1)?, process_status("VmRSS"));
+        // The first stream only joins, so it must not come to depend on every fork's kernel.
+        let graph = device.record(|stream| {
+            (0..4000).try_for_each(|round| {
+                let fork = stream.fork()?;
+                fork.fill(&mut x, round).and(stream.join(&fork))
+            })
+        })?;
+        let grown = process_status("VmHWM") - before;
+        assert!(grown < 64 << 10, "{grown} KiB");
+        let stream = device.stream()?;
+        stream.replay(&graph)?;
+        assert_eq!(stream.download(&x)?, [3999]);
+        Ok(())
+    })
+}

@@ -6,6 +6,7 @@ use crate::internals::{Command, Queue};
 use device_api::ErrorKind;
 use device_api::contract::{Failure, GraphHandle, Graphs, NodeHandle, Outcome, StreamHandle};
 use parking_lot::Mutex;
+use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -48,7 +49,14 @@ impl Capture {
             queue.state.lock().capture = Some(self.clone());
             members.push(queue.clone());
         }
+        // An end that a new one comes after is dropped. Otherwise a stream that only joins others
+        // would collect all their commands, and pass them on to each later fork.
+        let implied: HashSet<_> = {
+            let graph = self.graph.lock();
+            ends.iter().flat_map(|&end| &graph.predecessors[end]).copied().collect()
+        };
         let own = &mut queue.state.lock().ends;
+        own.retain(|end| !implied.contains(end));
         own.extend(ends);
         own.sort_unstable();
         own.dedup();
