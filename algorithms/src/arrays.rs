@@ -62,7 +62,7 @@ impl Elements {
         self.element.bytes() as u32
     }
 
-    /// The blocks of a kernel that counts them, at two pieces or more for each thread.
+    /// The blocks of a kernel that counts them, at 64 bytes or more for each thread.
     pub(crate) fn counting_blocks(self, threads: usize) -> usize {
         self.range().len().div_ceil(64 * threads).clamp(1, COUNTING_BLOCKS)
     }
@@ -93,6 +93,11 @@ impl Elements {
     }
 }
 
+/// Whether two ranges share a byte.
+pub(crate) fn overlap(a: &Range<usize>, b: &Range<usize>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
+
 /// Fails if memory that is written shares a byte with any other. A kernel whose input changed under
 /// it could leave its arrays.
 pub(crate) fn check_disjoint(
@@ -100,7 +105,6 @@ pub(crate) fn check_disjoint(
     written: &[Range<usize>],
     read: &[Range<usize>],
 ) -> Result<()> {
-    let overlap = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start) < a.end.min(b.end);
     let has_overlap =
         |(index, own)| written[..index].iter().chain(read).any(|one| overlap(own, one));
     match written.iter().enumerate().any(has_overlap) {

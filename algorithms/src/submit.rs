@@ -1,8 +1,10 @@
 //! What the safe forms share: from checked views to a tracked launch.
 
 use crate::Destination;
+use crate::arrays::overlap;
 use crate::elements::Number;
 use crate::raw::{Elements, Errors, Items, Plan};
+use crate::reduction::resolve;
 use device_api::contract::Grant;
 use device_api::internals::{self, Span, Use};
 use device_api::raw::{Operation, Reach};
@@ -52,8 +54,8 @@ pub(crate) struct ErrorCount<'a> {
 
 impl<'a> ErrorCount<'a> {
     pub fn new(place: impl Destination<'a, u64>) -> Self {
-        let (view, combines) = place.resolve();
-        Self { span: Span::written(view), combines }
+        let (span, combines) = resolve(place);
+        Self { span, combines }
     }
 
     pub fn raw(&self, operation: Operation) -> Result<Errors> {
@@ -77,9 +79,8 @@ pub(crate) fn check_len(
 
 /// Fails if two spans share a byte. Only handles of one module's variable can get that far.
 pub(crate) fn check_apart(operation: Operation, read: Span, written: Span) -> Result<()> {
-    if read.address.max(written.address)
-        < (read.address + read.bytes).min(written.address + written.bytes)
-    {
+    let range = |span: Span| span.address..span.address + span.bytes;
+    if overlap(&range(read), &range(written)) {
         return Err(operation.invalid("the source and the destination overlap"));
     }
     Ok(())

@@ -111,7 +111,7 @@ pub trait Reduction: Sealed {
 }
 
 /// The place of a result, and whether it is combined with.
-fn resolve<'a, T: Pod>(result: impl Destination<'a, T>) -> (Span<'a>, bool) {
+pub(crate) fn resolve<'a, T: Pod>(result: impl Destination<'a, T>) -> (Span<'a>, bool) {
     let (view, combines) = result.resolve();
     (Span::written(view), combines)
 }

@@ -47,11 +47,9 @@ pub fn top_k(
     let (counts, chain) = (passes as usize * PASS_BYTES, chain_bytes(tiles));
     let (mut plan, state) = Plan::default().then_clear(operation, counts + 2 * chain)?;
     let first = [Reads(x.address), value(&x.len), value(&search), state.written()];
+    let kernel = COUNT_BUCKET.load(operation, x.element)?;
+    let shape = (x.counting_blocks(TILE_THREADS), TILE_THREADS);
     for done in 0..passes {
-        let (kernel, shape) = (
-            COUNT_BUCKET.load(operation, x.element)?,
-            (x.counting_blocks(TILE_THREADS), TILE_THREADS),
-        );
         plan = plan.then(operation, kernel, shape, &[&first[..], &[value(&done)]].concat())?;
     }
     let (kernel, value_bytes) = (KEEP_LOWEST.load(operation, x.element)?, indices.width());
