@@ -70,7 +70,7 @@ fn units(shell: &Shell) -> Result<()> {
     ["wave", "host", "soak"]
         .into_iter()
         .try_for_each(|name| test(shell, &[], name, &["--ignored"]))?;
-    // The AMD stage runs the other kernels at this width, on the same SIMT machine.
+    // The AMD stage runs the self-test at this width, and the exhaustive stage the whole suite.
     let wide = [("ANYDEVICE_HOST_WARP", "64".into())];
     test(shell, &wide, "conformance", &["language::warps", "simt::", "kernels::", "a_sum_has"])
 }
@@ -160,7 +160,7 @@ fn on_amd(shell: &Shell) -> Result<()> {
     let (usual, narrow, two) =
         (variables("gfx942", 1)?, variables("gfx1100", 1)?, variables("gfx942", 2)?);
     // The stand-in runs the host's code, so these tell little about AMD's runtime. The toolchains'
-    // stage compiles their kernels for AMD, and the self-test below runs each algorithm.
+    // stage compiles their kernels for AMD, and the self-test below runs each family.
     let kernels_only = [
         "language::",
         "host_code::",
