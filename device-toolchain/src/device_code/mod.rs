@@ -2,7 +2,7 @@
 //!
 //! A `.cu` or `.hip` file usually holds its kernels' launchers too, and shares its headers with host
 //! code. The run-time compilers and the host's compiler cannot compile that part. It is replaced by
-//! spaces, so that every line and column stays where it was.
+//! spaces, so that every line keeps its number.
 
 mod declaration;
 mod libraries;

@@ -66,7 +66,7 @@ impl<'a> Qualifiers<'a> {
                             && one.words.ends_with(&["(", ")", "{", "}"]))
                         || (one.class.is_none() && one.names.iter().any(has_prototype))
                 }
-                Kind::Variable => is_constant() || is_field(one),
+                Kind::Variable => is_constant() || one.is_part_of_an_object(),
                 Kind::Macro => {
                     one.class.is_some() || one.words.iter().any(|word| self.types.contains(word))
                 }
@@ -97,7 +97,7 @@ impl<'a> Qualifiers<'a> {
             Kind::Function => is_in_a_source && one.has_body && self.is_device(one),
             // `Module::global` finds a variable by its name.
             Kind::Variable => {
-                is_field(one)
+                one.is_part_of_an_object()
                     || (self.is_device(one) && !one.has("extern") && !one.has("constexpr"))
             }
             // The second sort inherits constructors or operators.
@@ -106,8 +106,4 @@ impl<'a> Qualifiers<'a> {
             Kind::Macro | Kind::Unknown => true,
         }
     }
-}
-
-fn is_field(one: &Declaration) -> bool {
-    one.class.is_some() && !one.has("static")
 }
