@@ -32,7 +32,7 @@ fn a_step_that_forks_and_joins_keeps_few_streams() -> Test {
 
 #[test]
 #[serial]
-fn a_recording_that_forks_and_joins_in_a_loop_keeps_few_streams() -> Test {
+fn a_recording_that_forks_and_joins_in_a_loop_keeps_few_streams_and_edges() -> Test {
     let (device, observer) = observed(&device());
     let mut x = device.alloc::<u32>(1)?;
     let graph = device.record(|stream| {
@@ -43,6 +43,7 @@ fn a_recording_that_forks_and_joins_in_a_loop_keeps_few_streams() -> Test {
         })
     })?;
     assert_eq!(count(&observer.take_calls(), "create_stream"), 2);
+    assert_eq!(graph.to_dot().matches("->").count(), 300);
     let stream = device.stream()?;
     stream.replay(&graph)?;
     assert_eq!(stream.download(&x)?, [3u32.wrapping_pow(300)]);

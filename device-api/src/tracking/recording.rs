@@ -77,6 +77,25 @@ impl Open {
         Use::each(uses).map(find).collect()
     }
 
+    /// Lets the stream of `turn` follow `marker` alone, if that already comes after all its work.
+    ///
+    /// A driver would keep both. A stream that only joins would then collect the last node of every
+    /// fork, and each later fork would get an edge from all of them.
+    fn drop_implied_edges(&self, operation: Operation, turn: &Turn, marker: &Marker) -> Result<()> {
+        let (other, stream) = (marker.stamp.timeline, turn.stream());
+        // Foreign work on a lent stream has no stamp until the loan ends.
+        let is_implied = self.loans.is_empty()
+            && marker.stamp == other.latest()
+            && other.has_awaited(turn.timeline.latest());
+        // SAFETY: the turn keeps the stream valid. A new fork is not in the capture yet.
+        if is_implied && operation.call(|backend| unsafe { backend.capture_id(stream) })?.is_some()
+        {
+            // SAFETY: the stream is being captured.
+            operation.call(|backend| unsafe { backend.detach_capture(stream) })?;
+        }
+        Ok(())
+    }
+
     /// Makes the stream of `turn` wait for `marker`.
     ///
     /// Where forks may wait only one way, a fork waits directly only for older ones. It reaches any
@@ -176,8 +195,12 @@ impl Recording {
             let (uses, mut turn) = (open.slots_of(work.uses), timeline.take_turn());
             let uses = uses.iter().copied();
             let conflicts = open.tracker.conflicts(operation, timeline, uses.clone())?;
-            let markers = find_markers(operation, &mut turn, conflicts)?;
-            for marker in markers.into_iter().chain(work.event.cloned()) {
+            let mut markers = find_markers(operation, &mut turn, conflicts)?;
+            markers.extend(work.event.cloned());
+            if let [only] = &markers[..] {
+                open.drop_implied_edges(operation, &turn, only)?;
+            }
+            for marker in markers {
                 open.wait(operation, &mut turn, marker)?;
             }
             open.tracker.enter(turn.issue(), uses.clone(), true);
