@@ -15,10 +15,12 @@ use std::{env, fs, io, thread};
 use types::Type;
 
 /// The headers that families share, each before those that it includes.
-const HEADERS: [&str; 7] = [
+const HEADERS: [&str; 9] = [
     "reduction/reduce.h",
     "select/compact.h",
+    "sort/digits.h",
     "chain.h",
+    "tickets.h",
     "tiles.h",
     "indices.h",
     "keys.h",

@@ -1,40 +1,24 @@
-// Passes a running result from each tile of an array to the next, within one launch.
+// Gives each tile of an array the combined total of all tiles before it.
 //
-// A block draws its tile as a ticket, and waits only for earlier tickets. Their blocks are running
-// or done, so no order of dispatch can stall it. All memory here is zero when a launch starts.
+// A link is 32 consecutive tiles. The tiles of a link are combined as a fixed tree, and the links
+// from left to right. There are two ways to that result, and both give the same bits:
+//
+// - With at most one tile for each thread of a block, the kernel is launched twice. The first
+// launch
+//   only stores each tile's total, so no block waits.
+// - With more, it is launched once, and its blocks wait for each other's totals.
 #pragma once
-#include "tiles.h"
+#include "tickets.h"
 
-// Each word holds its own sign of being ready, so relaxed accesses are enough.
-__device__ __forceinline__ uint64_t peek(const uint64_t* word) {
-#ifdef ANYDEVICE_NVIDIA
-    return *static_cast<const volatile uint64_t*>(word);
-#else
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
+// Blocks that ask again at once would slow down those that they wait for.
+__device__ __forceinline__ void back_off() {
+#if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 700
+    __nanosleep(200);
 #endif
-}
-
-__device__ __forceinline__ void post(uint64_t* word, uint64_t value) {
-#ifdef ANYDEVICE_NVIDIA
-    *static_cast<volatile uint64_t*>(word) = value;
-#else
-    __atomic_store_n(word, value, __ATOMIC_RELAXED);
-#endif
-}
-
-// The tile of this block. A grid of one block needs no counter.
-__device__ __forceinline__ unsigned draw_ticket(unsigned* counter) {
-    __shared__ unsigned ticket;
-    if (gridDim.x == 1)
-        return 0;
-    if (threadIdx.x == 0)
-        ticket = atomicAdd(counter, 1u);
-    __syncthreads();
-    return ticket;
 }
 
 // A value that one block writes once, in halves of 32 bits.
-struct Slot {
+struct alignas(16) Slot {
     static constexpr uint64_t ready = 1ull << 32;
     uint64_t low, high;
 
@@ -48,73 +32,150 @@ struct Slot {
 
     template <class T>
     __device__ __forceinline__ bool try_read(T& value) const {
-        const uint64_t first = peek(&low), second = sizeof(T) == 8 ? peek(&high) : ready;
+        uint64_t first, second = ready;
+        if constexpr (sizeof(T) < 8) {
+            first = peek(&low);
+        } else {
+#ifdef ANYDEVICE_NVIDIA
+            asm volatile("ld.volatile.v2.u64 {%0, %1}, [%2];"
+                         : "=l"(first), "=l"(second)
+                         : "l"(this)
+                         : "memory");
+#else
+            first = peek(&low), second = peek(&high);
+#endif
+        }
         value = bit_cast<T>(Unsigned<T>(second << 32 | uint32_t(first)));
         return first & second & ready;
     }
-
-    template <class T>
-    __device__ __forceinline__ void await(T& value) const {
-        while (!try_read(value)) {
-        }
-    }
 };
 
-// What 32 consecutive tiles publish: each one's own total, their total, and that of all tiles so
-// far.
+// The total of a link's own tiles, and that of all tiles up to its end.
 struct Link {
-    Slot tiles[32], total, running;
+    Slot total, running;
 };
 
-// chain.rs has this layout too.
-struct alignas(16) Chain {
+// chain.rs has the size of this. A `Link` for each 32 tiles follows, and then a `Slot` for each
+// tile.
+struct alignas(32) Board {
     unsigned tickets;
 
     __device__ __forceinline__ Link* links() { return reinterpret_cast<Link*>(this + 1); }
+    __device__ __forceinline__ Slot* tiles() {
+        return reinterpret_cast<Slot*>(links() + (gridDim.x + 31) / 32);
+    }
 };
 
-// The first group of a block calls this with its tile's total, and gets that of all earlier tiles.
-//
-// The tiles of a link are combined as a fixed tree, and the links from left to right. So the result
-// has the same bits, whichever link's running total the search has found.
-template <class T, class Combine>
-__device__ __forceinline__ T look_back(Chain* chain, unsigned tile, T own, T identity,
-                                       Combine combine) {
-    if (gridDim.x == 1)
-        return identity;
-    const unsigned lane = threadIdx.x, place = tile % 32;
-    const auto from_lane = [](T value, unsigned other) {
-        return read_lane(group_mask(32), value, other, 32);
-    };
-    Link* const links = chain->links();
-    Link& link = links[tile / 32];
-    T value = lane == place ? own : identity;
-    if (lane == place)
-        link.tiles[place].write(own);
-    // Otherwise a wave in lockstep might wait first, and hold up the tiles after it.
-    __syncwarp(group_mask(32));
-    if (lane < place)
-        link.tiles[lane].await(value);
-    value = anydevice::warp_inclusive_scan(value, combine);
-    const T within = from_lane(value, (place + 31) % 32);
-    const bool ends_link = place == 31 && lane == 31;
-    if (ends_link)
-        link.total.write(value);
+// One block's place in the chain.
+struct Chain {
+    Board* board;
+    bool is_first_of_two;
+    unsigned tile = blockIdx.x;
 
-    // Each lane watches one of the 32 links before this one. Link -1 has the total of nothing.
-    const int watched = int(tile / 32 + lane) - 32;
-    T seen = identity;
-    unsigned known;
-    do
-        known = group_ballot(watched < 0 || links[watched].running.try_read(seen));
-    while (known == 0);
-    const unsigned nearest = 31 - __clz(known);
-    if (lane > nearest)
-        links[watched].total.await(seen);
-    T before = from_lane(seen, nearest);
-    for (unsigned other = nearest + 1; other < 32; other++)
-        before = combine(before, from_lane(seen, other));
-    if (ends_link)
-        link.running.write(combine(before, value));
-    return place == 0 ? before : combine(before, within);
-}
+    // The whole block calls this first. The second of two launches then reads its tile while the
+    // first still runs, and may write nothing until it has looked back.
+    __device__ __forceinline__ Chain(Board* board, bool is_first_of_two)
+        : board(board), is_first_of_two(is_first_of_two) {
+        if (is_first_of_two || gridDim.x == 1 || is_waiting())
+            take_turn_then_release();
+        if (is_waiting())
+            tile = draw_ticket(&board->tickets);
+    }
+
+    // Whether this is the one launch whose blocks wait for each other.
+    __device__ __forceinline__ static bool is_waiting() { return gridDim.x > TILE_THREADS; }
+
+    // This is all that the first of two launches does with its total.
+    template <class T>
+    __device__ __forceinline__ void store_total(T own) const {
+        if (threadIdx.x == 0)
+            board->tiles()[tile].write(own);
+    }
+
+    // The whole block calls this with its tile's total, and gets that of all earlier tiles.
+    template <class T, class Combine>
+    __device__ __forceinline__ T look_back(T own, T identity, Combine combine) const {
+        __shared__ T earlier_links, earlier_tiles, whole_link, link_totals[groups];
+        const unsigned group = threadIdx.x / 32, lane = threadIdx.x % 32;
+        const unsigned link = tile / 32, place = tile % 32;
+        if (gridDim.x == 1)
+            return identity;
+        const auto scan_link = [&](T value) {
+            value = anydevice::warp_inclusive_scan(value, combine);
+            if (lane == (place + 31) % 32 && (is_waiting() || group == link))
+                earlier_tiles = place == 0 ? identity : value;
+            return value;
+        };
+        if (!is_waiting()) {
+            take_turn_then_release();
+            T value = identity, before = identity;
+            if (threadIdx.x < tile)
+                board->tiles()[threadIdx.x].try_read(value);
+            if (group <= link)
+                value = scan_link(value);
+            if (lane == 31)
+                link_totals[group] = value;
+            __syncthreads();
+            for (unsigned other = 0; other < link; other++)
+                before = combine(before, link_totals[other]);
+            return combine(before, earlier_tiles);
+        }
+
+        // The two searches run side by side, in groups that are never in one wave.
+        if (group == 0) {
+            const T through = scan_link(total_in_link(own, identity));
+            if (place == 31 && lane == 31)
+                board->links()[link].total.write(whole_link = through);
+        } else if (group == 2) {
+            const T before = total_before_link(identity, combine);
+            if (lane == 0)
+                earlier_links = before;
+        }
+        __syncthreads();
+        if (place == 31 && threadIdx.x == 0)
+            board->links()[link].running.write(combine(earlier_links, whole_link));
+        return combine(earlier_links, earlier_tiles);
+    }
+
+  private:
+    // Publishes this tile's total. Each lane gets that of one tile of the link, up to this tile.
+    template <class T>
+    __device__ __forceinline__ T total_in_link(T own, T identity) const {
+        const unsigned lane = threadIdx.x % 32, place = tile % 32;
+        Slot* const slots = board->tiles() + (tile - place);
+        T value = lane == place ? own : identity;
+        if (lane == place)
+            slots[lane].write(own);
+        // Otherwise a wave in lockstep might wait first, and hold up the tiles after it.
+        __syncwarp(group_mask(32));
+        while (lane < place && !slots[lane].try_read(value))
+            back_off();
+        return value;
+    }
+
+    // A group gets the total of the earlier links. It starts from the nearest running total that it
+    // finds, which has the same bits as the links that it stands for.
+    template <class T, class Combine>
+    __device__ __forceinline__ T total_before_link(T identity, Combine combine) const {
+        // Each lane watches one of the 32 links before this one. Link -1 has the total of nothing.
+        const unsigned lane = threadIdx.x % 32;
+        const int watched = int(tile / 32 + lane) - 32;
+        T running = identity, total = identity;
+        bool has_running = watched < 0, has_total = has_running;
+        unsigned nearest = 0;
+        for (;; back_off()) {
+            if (lane >= nearest && !has_running) {
+                has_total = board->links()[watched].total.try_read(total);
+                has_running = board->links()[watched].running.try_read(running);
+            }
+            const unsigned known = group_ballot(has_running);
+            nearest = known ? 31 - __clz(known) : 0;
+            if (known && !group_ballot(lane > nearest && !has_total))
+                break;
+        }
+        T before = read_lane(group_mask(32), running, nearest, 32);
+        for (unsigned other = nearest + 1; other < 32; other++)
+            before = combine(before, read_lane(group_mask(32), total, other, 32));
+        return before;
+    }
+};

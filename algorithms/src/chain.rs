@@ -1,17 +1,35 @@
 //! The scratch through which the blocks of one launch pass results to each other.
 
 use crate::catalogue::array::{ARRAY_THREADS, FILL};
-use crate::plan::{PIECE_BYTES, Place, Plan, Scalar, value};
+use crate::plan::{Argument, PIECE_BYTES, Place, Plan, Scalar, value};
 use crate::types::Type;
 use device_api::Result;
-use device_api::raw::Operation;
+use device_api::raw::{Kernel, Operation};
 
-/// The size of the `Chain` of `chain.h`, with its links. One tile needs none.
-pub(crate) fn chain_bytes(tiles: usize) -> usize {
-    if tiles > 1 { 16 + tiles.div_ceil(32) * 34 * 16 } else { 0 }
-}
+impl<'k> Plan<'k> {
+    /// Adds the launches of a kernel that uses the `Chain` of `chain.h`. It takes a board, whether
+    /// it is the first of two launches, and then `rest`.
+    pub(crate) fn then_chained(
+        mut self,
+        operation: Operation,
+        kernel: &'k Kernel,
+        shape @ (tiles, threads): (usize, usize),
+        rest: &[Argument],
+    ) -> Result<Self> {
+        let (bytes, mut board) = (32 + tiles.div_ceil(32) * 34 * 16, Place::NULL);
+        let then = |plan: Self, board: Place, is_first_of_two: u8| {
+            let arguments = [&[board.written(), value(&is_first_of_two)], rest].concat();
+            plan.then(operation, kernel, shape, &arguments)
+        };
+        if tiles > threads {
+            (self, board) = self.then_clear(operation, bytes)?;
+        } else if tiles > 1 {
+            board = self.reserve(bytes);
+            self = then(self, board, 1)?;
+        }
+        then(self, board, 0)
+    }
 
-impl Plan<'_> {
     /// Adds a launch that zeroes `bytes` more of the scratch, and gives their place.
     pub(crate) fn then_clear(
         mut self,
@@ -19,9 +37,6 @@ impl Plan<'_> {
         bytes: usize,
     ) -> Result<(Self, Place)> {
         let (place, len) = (self.reserve(bytes), bytes.div_ceil(4));
-        if bytes == 0 {
-            return Ok((self, place));
-        }
         let shape = (bytes.div_ceil(PIECE_BYTES * ARRAY_THREADS), ARRAY_THREADS);
         let zero = Scalar::given(0);
         let arguments = [place.written(), value(&len), value(&zero)];

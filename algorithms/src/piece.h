@@ -12,6 +12,13 @@ __device__ __forceinline__ void take_turn() {
     await_predecessor();
 }
 
+// The same, but the next kernel starts only once this one's predecessor has ended. Its blocks then
+// spread more evenly, and it can read what that predecessor wrote without waiting for this kernel.
+__device__ __forceinline__ void take_turn_then_release() {
+    await_predecessor();
+    release_successor();
+}
+
 template <class To, class From>
 __device__ __forceinline__ To bit_cast(const From& from) {
     return __builtin_bit_cast(To, from);

@@ -3,7 +3,9 @@
 use crate::peers::Peers;
 use crate::timing::{BothWays, Repeat};
 use anydevice::prelude::*;
-use anydevice::{Histogram, Operator, Order, Pod, Scan, Segments, Select, Sort, View, ViewMut};
+use anydevice::{
+    Histogram, Numbers, Operator, Order, Pod, Scan, Segments, Select, Sort, View, ViewMut,
+};
 use anyhow::{Result, ensure};
 
 /// The kinds of `peer_sorts.cu`.
@@ -51,7 +53,7 @@ fn summands(len: usize) -> Vec<f64> {
     many(len, |rng| f64::from(rng.i32(-(1 << 20)..1 << 20)) / 1048576.0)
 }
 
-fn compare<X: Pod, A: Pod, B: Pod>(
+fn compare<X: Numbers, A: Pod, B: Pod>(
     bench @ (stream, peers): (&Stream, &Peers),
     (title, kind, bar): (&str, Kind, (f64, f64)),
     lengths: &[u32],
@@ -66,16 +68,20 @@ fn compare<X: Pod, A: Pod, B: Pod>(
             + written[0] * size_of::<X>()
             + written[1] * size_of::<B>();
         let repeat = Repeat::new(bytes);
+        let (x, second) = (stream.upload(&x)?, stream.upload(&second)?);
         let set = |_| {
+            let mut copies = (stream.alloc(x.len())?, stream.alloc(second.len())?);
+            stream.copy(&x, &mut copies.0).and(stream.copy(&second, &mut copies.1))?;
             anyhow::Ok((
-                stream.upload(&x)?,
-                stream.upload(&second)?,
+                copies.0,
+                copies.1,
                 stream.alloc::<X>(written[0])?,
                 stream.alloc::<B>(written[1])?,
             ))
         };
         let mut sets = (0..repeat.sets).map(set).collect::<Result<Vec<_>>>()?;
         let (mut times, mut results) = (Vec::new(), Vec::new());
+        let mut checksum = stream.alloc(1)?;
         for is_ours in [true, false] {
             stream.zero(&mut sets[0].2)?;
             times.push(repeat.time_both(bench, is_ours, |stream, set| {
@@ -88,11 +94,10 @@ fn compare<X: Pod, A: Pod, B: Pod>(
                     unsafe { peers.sorts(stream, kind, arrays, extent) }
                 }
             })?);
-            results.push(stream.download(sets[0].2.slice(..compared)?)?);
+            stream.checksum(sets[0].2.slice(..compared)?, &mut checksum)?;
+            results.push(stream.download(&checksum)?);
         }
-        let [found, wanted] =
-            [0, 1].map(|side| anydevice::bytemuck::cast_slice::<X, u8>(&results[side]));
-        ensure!(found == wanted, "{title} of 2^{bits} differs from CUB's");
+        ensure!(results[0] == results[1], "{title} of 2^{bits} differs from CUB's");
         comparison.add(&repeat.label(format!("2^{bits}")), times[0], times[1], bytes);
     }
     comparison.print();

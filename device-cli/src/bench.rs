@@ -75,6 +75,9 @@ pub fn run() -> anyhow::Result<Report> {
     let offsets = stream.upload(&Vec::from_iter((0..=len as u32).step_by(8)))?;
     let mut indices = device.alloc::<u32>(len)?;
     measure("inclusive_scan", 16, &mut |s| s.inclusive_scan(Operator::Sum, (x, y.slice_mut(..)?)))?;
+    measure("exclusive_scan", 16, &mut |s| s.exclusive_scan(Operator::Max, (x, y.slice_mut(..)?)))?;
+    measure("nonzero", 3, &mut |s| s.nonzero(&flags, &mut indices, &mut count))?;
+    measure("sequence", 4, &mut |s| s.sequence(&mut indices, 0, 1))?;
     measure("select", 13, &mut |s| s.select(x, &flags, y.slice_mut(..)?, &mut count))?;
     measure("histogram", 1, &mut |s| s.histogram(&flags, indices.slice_mut(..2)?, &mut count))?;
     measure("reduce_segments", 9, &mut |s| {
@@ -82,6 +85,10 @@ pub fn run() -> anyhow::Result<Report> {
     })?;
     measure("top_k", 8, &mut |s| {
         s.top_k(Order::DESCENDING, x, y.slice_mut(..1)?, indices.slice_mut(..1)?)
+    })?;
+    measure("sort", 16, &mut |s| s.sort(Order::ASCENDING, (x, y.slice_mut(..)?)))?;
+    measure("sort_pairs", 24, &mut |s| {
+        s.sort_pairs(Order::ASCENDING, (x, y.slice_mut(..)?), &mut indices)
     })?;
     measure("argsort", 12, &mut |s| s.argsort(Order::ASCENDING, x, &mut indices))?;
     measure("take", 20, &mut |s| s.take(x, &indices, y.slice_mut(..)?, &mut count))?;

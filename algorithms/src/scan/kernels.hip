@@ -1,46 +1,37 @@
-// Prefix sums, minima and maxima, in one pass.
+// Prefix sums, minima and maxima.
 #include "chain.h"
 #include "keys.h"
 
 // x may be y. Each thread combines its run from left to right, and what is before the run comes
 // last.
 template <class Operator>
-__global__ __launch_bounds__(TILE_THREADS) void scan(const typename Operator::Element* x,
-                                                     typename Operator::Element* y, size_t len,
-                                                     Operator combine, bool is_exclusive,
-                                                     Chain* chain) {
+__global__ BOUNDS(TILE_THREADS, 5) void scan(Board* board, bool is_first_of_two,
+                                             const typename Operator::Element* x,
+                                             typename Operator::Element* y, size_t len,
+                                             Operator combine, bool is_exclusive) {
     using T = typename Operator::Element;
     __shared__ Tile<T> tile;
-    __shared__ T before_tile;
-    take_turn();
-    const unsigned number = draw_ticket(reinterpret_cast<unsigned*>(chain));
-    const size_t start = size_t(number) * tile_len;
+    const Chain chain(board, is_first_of_two);
+    const size_t start = size_t(chain.tile) * tile_len;
     const T identity = combine.identity();
-    tile.load(x + start, len - start, identity, [=](T x) { return combine.encode(x); });
-
-    T *const run = tile.own_run(), own = identity, total;
-#pragma unroll
-    for (unsigned i = 0; i < TILE_ITEMS; i++) {
-        const T next = combine(own, run[i]);
-        run[i] = is_exclusive ? own : next;
-        own = next;
-    }
+    tile.load(x + start, len - start);
+    T own = tile.fold_run(combine, [=](T x) { return combine.encode(x); }), total;
     const T before_run = scan_threads(own, identity, combine, total);
-    if (threadIdx.x < 32) {
-        const T before = look_back(chain, number, total, identity, combine);
-        if (threadIdx.x == 0)
-            before_tile = before;
-    }
-    __syncthreads();
-    const T before = combine(before_tile, before_run);
-#pragma unroll
-    for (unsigned i = 0; i < TILE_ITEMS; i++)
-        run[i] = combine(before, run[i]);
-    __syncthreads();
+    if (is_first_of_two)
+        return chain.store_total(total);
+    const T before = combine(chain.look_back(total, identity, combine), before_run);
 
-    const unsigned size = len - start < tile_len ? len - start : tile_len;
+    own = identity;
 #pragma unroll
-    for (unsigned row = 0, i = threadIdx.x; row < TILE_ITEMS; row++, i += TILE_THREADS)
-        if (i < size)
-            y[start + i] = combine.decode(tile.at(i));
+    for (unsigned first = 0; first < TILE_ITEMS; first += tile.size) {
+        Piece<T> piece = load_aligned(tile.own_run() + first);
+#pragma unroll
+        for (T& element : piece.at) {
+            const T next = combine(own, combine.encode(element));
+            element = combine.decode(combine(before, is_exclusive ? own : next));
+            own = next;
+        }
+        store_aligned(tile.own_run() + first, piece);
+    }
+    tile.store(y + start, len - start);
 }

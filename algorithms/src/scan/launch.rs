@@ -2,7 +2,6 @@
 
 use crate::arrays::{check_disjoint, unless_in_place};
 use crate::catalogue::scan::*;
-use crate::chain::chain_bytes;
 use crate::keys::{Operator, Ranking};
 use crate::plan::Argument::{Reads, Writes};
 use crate::plan::{Elements, Plan, value};
@@ -25,16 +24,10 @@ pub fn scan(
     }
     let template = if operator == Operator::Sum { &SUM } else { &EXTREME };
     let tiles = x.len.div_ceil(TILE_THREADS * TILE_ITEMS);
-    let (plan, chain) = Plan::default().then_clear(operation, chain_bytes(tiles))?;
     let (ranking, is_exclusive) =
         (Ranking::for_operator(x.element, operator), u8::from(is_exclusive));
-    let arguments = [
-        Reads(x.address),
-        Writes(y.address),
-        value(&x.len),
-        value(&ranking),
-        value(&is_exclusive),
-        chain.written(),
-    ];
-    plan.then(operation, template.load(operation, x.element)?, (tiles, TILE_THREADS), &arguments)
+    let arguments =
+        [Reads(x.address), Writes(y.address), value(&x.len), value(&ranking), value(&is_exclusive)];
+    let kernel = template.load(operation, x.element)?;
+    Plan::default().then_chained(operation, kernel, (tiles, TILE_THREADS), &arguments)
 }

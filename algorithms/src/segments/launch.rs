@@ -32,8 +32,9 @@ pub fn reduce_segments(
     let mut plan = Plan::default();
     let levels = plan.reserve(x.len / (TILE_ITEMS - 1) * bytes);
     let (mut below, mut above, mut len) = (Place::At(x.address), levels, x.len);
-    // The first launch also clears the count of errors, so even a short array has one.
-    while plan.launches() == 0 || len >= TILE_ITEMS {
+    // The first launch also clears the count of errors, so even a short array has one. A level that
+    // a segment can take whole needs none above it.
+    while plan.launches() == 0 || len > 2 * TILE_ITEMS {
         let is_array = u8::from(plan.launches() == 0);
         let arguments = [
             below.read(),
@@ -62,6 +63,6 @@ pub fn reduce_segments(
         value(&y.len),
         Writes(errors.address),
     ];
-    let shape = (y.len.div_ceil(TILE_THREADS).max(1), TILE_THREADS);
+    let shape = (y.len.div_ceil(SEGMENT_THREADS).max(1), SEGMENT_THREADS);
     plan.then(operation, reduce.load(operation, x.element)?, shape, &arguments)
 }

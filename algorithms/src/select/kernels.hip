@@ -3,13 +3,13 @@
 #include "indices.h"
 
 template <class Bits>
-__global__ __launch_bounds__(TILE_THREADS) void select_flagged(const Bits* x, size_t len,
-                                                               size_t room, uint64_t* count,
-                                                               Chain* chain, const uint8_t* flags,
-                                                               Bits* y) {
-    take_turn();
+__global__ BOUNDS(TILE_THREADS, 3) void select_flagged(Board* board, bool is_first_of_two,
+                                                       const Bits* x, size_t len, size_t room,
+                                                       uint64_t* count, const uint8_t* flags,
+                                                       Bits* y) {
     compact(
-        x, len, chain, count, [=](Bits, size_t i) { return flags[i] != 0; },
+        Chain(board, is_first_of_two), flags, len, count, [](uint8_t flag) { return flag != 0; },
+        [=](size_t i) { return x[i]; },
         [=](Bits value, size_t, unsigned position) {
             if (position < room)
                 y[position] = value;
@@ -18,14 +18,14 @@ __global__ __launch_bounds__(TILE_THREADS) void select_flagged(const Bits* x, si
 
 // An element is zero if it has none of the bits of `mask`.
 template <class Bits>
-__global__ __launch_bounds__(TILE_THREADS) void nonzero(const Bits* x, size_t len, size_t room,
-                                                        uint64_t* count, Chain* chain,
-                                                        uint64_t mask, void* indices,
-                                                        unsigned index_bytes) {
-    take_turn();
+__global__ BOUNDS(TILE_THREADS, 3) void nonzero(Board* board, bool is_first_of_two, const Bits* x,
+                                                size_t len, size_t room, uint64_t* count,
+                                                uint64_t mask, void* indices,
+                                                unsigned index_bytes) {
     compact(
-        x, len, chain, count, [=](Bits value, size_t) { return (value & Bits(mask)) != 0; },
-        [=](Bits, size_t i, unsigned position) {
+        Chain(board, is_first_of_two), x, len, count,
+        [=](Bits value) { return (value & Bits(mask)) != 0; }, [](size_t) { return 0; },
+        [=](int, size_t i, unsigned position) {
             if (position < room)
                 store_integer(indices, index_bytes, position, i);
         });

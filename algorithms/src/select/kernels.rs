@@ -1,7 +1,7 @@
 family! {
     "select";
     /// The threads of a block.
-    const TILE_THREADS = 256;
+    const TILE_THREADS = 384;
     /// The elements of each.
     const TILE_ITEMS = 16;
 

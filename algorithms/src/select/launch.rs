@@ -3,13 +3,12 @@
 use crate::arrays::check_disjoint;
 use crate::catalogue::Template;
 use crate::catalogue::select::*;
-use crate::chain::chain_bytes;
 use crate::plan::Argument::{self, Reads, Writes};
 use crate::plan::{Elements, Plan, value};
 use device_api::Result;
 use device_api::raw::Operation;
 
-/// The launches of a kernel that takes `x`, its length, the room, the count, a chain and `rest`.
+/// The launches of a chained kernel that takes `x`, its length, the room, the count and `rest`.
 fn compact(
     operation: Operation,
     template: &Template,
@@ -20,10 +19,9 @@ fn compact(
     x.check_countable(operation)?;
     // Even with no elements, one block has to write the count.
     let tiles = x.len.div_ceil(TILE_THREADS * TILE_ITEMS).max(1);
-    let (plan, chain) = Plan::default().then_clear(operation, chain_bytes(tiles))?;
-    let first = [Reads(x.address), value(&x.len), value(&room), Writes(count), chain.written()];
+    let first = [Reads(x.address), value(&x.len), value(&room), Writes(count)];
     let kernel = template.load(operation, x.element)?;
-    plan.then(operation, kernel, (tiles, TILE_THREADS), &[&first, rest].concat())
+    Plan::default().then_chained(operation, kernel, (tiles, TILE_THREADS), &[&first, rest].concat())
 }
 
 /// Writes to `y` each of `x` whose byte at `flags` is not zero, and their number to `count`.

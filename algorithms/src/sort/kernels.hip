@@ -1,11 +1,10 @@
 // A stable radix sort. One launch counts every digit, and each pass then reads and writes the keys
 // once. Thread d of a block looks after the keys whose digit is d.
-#include "chain.h"
+#include "digits.h"
 #include "indices.h"
-#include "keys.h"
+#include "tickets.h"
 
-constexpr unsigned radix = 256, max_passes = 8;
-static_assert(TILE_THREADS == radix);
+constexpr unsigned max_passes = 8;
 
 // It is zero at the start, and launch.rs has its size too. A word for each tile and digit follows.
 struct Progress {
@@ -13,9 +12,8 @@ struct Progress {
 };
 
 template <class Key>
-__global__ __launch_bounds__(TILE_THREADS) void count_digits(const Key* keys, size_t len,
-                                                             Ranking ranking, unsigned passes,
-                                                             Progress* progress) {
+__global__ __launch_bounds__(radix) void count_digits(const Key* keys, size_t len, Ranking ranking,
+                                                      unsigned passes, Progress* progress) {
     __shared__ unsigned counts[sizeof(Key)][radix];
     for (unsigned pass = 0; pass < passes; pass++)
         counts[pass][threadIdx.x] = 0;
@@ -47,161 +45,199 @@ struct Tally {
 
     // The count of all earlier tiles.
     __device__ __forceinline__ unsigned earlier() const {
+        // This many words are in flight at once.
+        constexpr unsigned batch = 4;
         unsigned count = 0;
         for (unsigned next = tile; next > 0;) {
-            const uint64_t word = peek(words + size_t(next - 1) * radix + threadIdx.x);
-            if (word >> 33 == pass + 1) {
-                count += unsigned(word);
-                next = word >> 32 & 1 ? 0 : next - 1;
+            const uint64_t* const last = words + size_t(next - 1) * radix + threadIdx.x;
+            uint64_t seen[batch];
+#pragma unroll
+            for (unsigned i = 0; i < batch; i++)
+                seen[i] = i < next ? peek(last - i * radix) : 0;
+#pragma unroll
+            for (unsigned i = 0; i < batch && seen[i] >> 33 == pass + 1; i++, next--) {
+                count += unsigned(seen[i]);
+                if (seen[i] >> 32 & 1)
+                    return count;
             }
         }
         return count;
     }
 };
 
-// Gives a key the number of keys with its digit that its group has had before. `count` is that
-// digit's counter, and `lanes` is zero between calls. The whole group calls this.
-__device__ __forceinline__ unsigned place_in_group(bool has_key, unsigned& lanes, unsigned& count) {
-    const unsigned lane = threadIdx.x % 32;
-    if (has_key)
-        atomicOr(&lanes, 1u << lane);
-    __syncwarp(group_mask(32));
-    const unsigned peers = lanes, before = count;
-    __syncwarp(group_mask(32));
-    if (peers >> lane == 1) {
-        count = before + __popc(peers);
-        lanes = 0;
-    }
-    __syncwarp(group_mask(32));
-    return before + __popc(peers & earlier_lanes());
-}
-
-// Where a pass reads and writes. No keys are written to a null pointer, and the values of one are
-// the keys' indices. Values of no bytes are none.
-template <class Key>
-struct Arrays {
-    const Key* keys;
-    Key* sorted_keys;
-    const void* values;
-    void* sorted_values;
-    unsigned value_bytes, sorted_value_bytes;
+// The keys of one digit leave a tile as one run, and long runs use the memory better. So a tile has
+// more keys if they and their values are narrow.
+template <class Key, class Value>
+struct Shape {
+    static constexpr bool is_narrow = sizeof(Key) < 8 && sizeof(Value) < 8;
+    static constexpr unsigned threads = is_narrow ? NARROW_THREADS : TILE_THREADS;
+    static constexpr unsigned items = is_narrow ? NARROW_ITEMS : TILE_ITEMS;
+    static constexpr unsigned blocks = is_narrow || sizeof(Value) == 8 ? 2 : 3;
+    static_assert(threads >= radix);
 };
 
 // Moves a tile of `rows` keys for each thread to where the digit of `pass` puts them.
+//
+// No keys are written to a null pointer, and the values of one are the keys' indices. Values of no
+// bytes are none.
 template <class Key, class Value>
-__device__ __forceinline__ void move_tile(const Arrays<Key>& arrays, unsigned len, unsigned rows,
-                                          const Ranking& ranking, unsigned tile, unsigned pass,
-                                          Progress* progress) {
-    // This holds the lanes of each digit, then the keys in their new order, and then the values.
-    __shared__ std::conditional_t<(sizeof(Key) > sizeof(Value)), Key, Value> staged[tile_len];
+__global__ BOUNDS((Shape<Key, Value>::threads), (Shape<Key, Value>::blocks)) void sort_pass(
+    const Key* keys, Key* sorted_keys, const void* values, void* sorted_values,
+    unsigned value_bytes, unsigned sorted_value_bytes, unsigned len, Ranking ranking, unsigned rows,
+    unsigned pass, Progress* progress) {
+    constexpr unsigned threads = Shape<Key, Value>::threads, items = Shape<Key, Value>::items;
+    constexpr unsigned groups = threads / 32;
+    // This holds the keys in their new order, and then the values.
+    __shared__ std::conditional_t<(sizeof(Key) > sizeof(Value)), Key, Value>
+        staged[threads * items];
     __shared__ unsigned counts[groups][radix], offsets[radix];
-    unsigned* const lanes = reinterpret_cast<unsigned*>(staged);
-    const auto digit = [&](Key key) { return unsigned(ranking.rank(key) >> 8 * pass) & 255; };
-    const unsigned start = tile * rows * TILE_THREADS;
-    const unsigned size = min(len - start, afresh(rows) * TILE_THREADS);
+    const unsigned own = threadIdx.x, group = own / 32;
+#pragma unroll
+    for (unsigned d = own % 32; d < radix; d += 32)
+        counts[group][d] = 0;
+    take_turn_then_release();
+    const unsigned tile = draw_ticket(&progress->tickets[pass]);
+    const Digit<Key> digit(ranking, pass);
+    const unsigned start = tile * rows * threads, size = min(len - start, rows * threads);
     // Each group takes a part of the tile, as rows of 32.
-    const unsigned own = afresh(threadIdx.x), group = own / 32,
-                   first = group * rows * 32 + own % 32;
+    const unsigned first = group * rows * 32 + own % 32;
     // The rows in which this thread has a key, first as they are read and then as they are written.
     const unsigned read = first < size ? min(rows, (size - first + 31) / 32) : 0;
-    const unsigned written = (size + TILE_THREADS - 1 - own) / TILE_THREADS;
+    const unsigned written = (size + threads - 1 - own) / threads;
 
-    Key keys[TILE_ITEMS];
-    unsigned places[TILE_ITEMS];
+    Key own_keys[items];
 #pragma unroll
-    for (unsigned row = 0; row < TILE_ITEMS; row++)
-        keys[row] = row < read ? (arrays.keys + start + first)[32 * row] : 0;
-    for (unsigned other = 0; other < groups; other++)
-        lanes[other * radix + own] = counts[other][own] = 0;
-    __syncthreads();
+    for (unsigned row = 0; row < items; row++)
+        own_keys[row] = row < read ? (keys + start + first)[32 * row] : 0;
+    const bool has_digit = threads == radix || own < radix;
+    const unsigned in_array = has_digit ? progress->counts[pass][own] : 0;
+    // These are each key's digit at first, and then its place in the tile. What lies beyond the
+    // array's end gets the highest digit, and so stays last.
+    unsigned places[items];
 #pragma unroll
-    for (unsigned row = 0, end = afresh(read), all = afresh(rows); row < TILE_ITEMS; row++) {
-        const unsigned d = digit(keys[row]);
-        places[row] =
-            row < all ? place_in_group(row < end, lanes[group * radix + d], counts[group][d]) : 0;
+    for (unsigned row = 0, end = afresh(read); row < items; row++) {
+        places[row] = row < end ? digit(own_keys[row]) : radix - 1;
+        if (row < rows)
+            atomicAdd(&counts[group][places[row]], 1u);
     }
     __syncthreads();
 
+    // Later tiles wait for these counts, so they are published before any key is placed.
     unsigned in_tile = 0;
-    for (unsigned other = 0; other < groups; other++)
+#pragma unroll
+    for (unsigned other = 0; has_digit && other < groups; other++)
         in_tile += counts[other][own];
-    const bool is_alone = gridDim.x == 1;
-    const Tally tally{reinterpret_cast<uint64_t*>(progress + !is_alone), tile, pass};
-    if (!is_alone)
+    const Tally tally{reinterpret_cast<uint64_t*>(progress + 1), tile, pass};
+    if (has_digit)
         tally.publish(false, in_tile);
     // One scan counts the keys with lower digits in the array, and those in the tile.
-    uint64_t both = uint64_t(is_alone ? in_tile : progress->counts[pass][own]) << 32 | in_tile, all;
-    both = scan_threads(both, uint64_t(0), anydevice::Plus{}, all);
-    for (unsigned other = 0, place = unsigned(both); other < groups; other++) {
+    uint64_t both = uint64_t(in_array) << 32 | in_tile, all;
+    both = scan_threads<threads>(both, uint64_t(0), anydevice::Plus{}, all);
+#pragma unroll
+    for (unsigned other = 0, place = unsigned(both); has_digit && other < groups; other++) {
         const unsigned count = counts[other][own];
         counts[other][own] = place;
         place += count;
     }
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
-        if (row < end) {
-            places[row] += counts[group][digit(keys[row])];
-            reinterpret_cast<Key*>(staged)[places[row]] = keys[row];
+    for (unsigned row = 0; row < items; row++)
+        if (row < rows) {
+            places[row] = take_place(places[row], counts[group][places[row]]);
+            reinterpret_cast<Key*>(staged)[places[row]] = own_keys[row];
         }
-    const unsigned earlier = tally.earlier();
-    if (!is_alone)
-        tally.publish(true, earlier + in_tile);
-    offsets[own] = unsigned(both >> 32) + earlier - unsigned(both);
-    __syncthreads();
-
-    unsigned targets[TILE_ITEMS];
-#pragma unroll
-    for (unsigned row = 0, i = own; row < TILE_ITEMS; row++, i += TILE_THREADS) {
-        const Key key = row < written ? reinterpret_cast<Key*>(staged)[i] : 0;
-        targets[row] = offsets[digit(key)] + i;
-        if (row < written && arrays.sorted_keys)
-            arrays.sorted_keys[targets[row]] = key;
-    }
-    if (arrays.sorted_value_bytes == 0)
-        return __syncthreads();
 
     // The type is chosen outside the loop, so that all loads are in flight at once.
-    Value values[TILE_ITEMS];
+    Value own_values[items];
     const auto load_values = [&](auto value_at) {
 #pragma unroll
-        for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
-            values[row] = row < end ? Value(value_at(size_t(start) + first + 32 * row)) : 0;
+        for (unsigned row = 0, end = afresh(read); row < items; row++)
+            own_values[row] = row < end ? Value(value_at(size_t(start) + first + 32 * row)) : 0;
     };
-    if (!arrays.values)
+    if (sorted_value_bytes == 0 || !values)
         load_values([](size_t i) { return i; });
-    else if (arrays.value_bytes == sizeof(Value))
-        load_values([&](size_t i) { return static_cast<const Value*>(arrays.values)[i]; });
+    else if (value_bytes == sizeof(Value))
+        load_values([&](size_t i) { return static_cast<const Value*>(values)[i]; });
     else
-        load_values([&](size_t i) { return load_integer(arrays.values, arrays.value_bytes, i); });
+        load_values([&](size_t i) { return static_cast<const uint8_t*>(values)[i]; });
+    if (has_digit) {
+        const unsigned earlier = tally.earlier();
+        tally.publish(true, earlier + in_tile);
+        offsets[own] = unsigned(both >> 32) + earlier - unsigned(both);
+    }
+    __syncthreads();
+
+    // Four digits to a word.
+    unsigned digits[(items + 3) / 4] = {};
+#pragma unroll
+    for (unsigned row = 0, i = own; row < items; row++, i += threads)
+        if (row < written) {
+            const Key key = reinterpret_cast<Key*>(staged)[i];
+            digits[row / 4] |= digit(key) << row % 4 * 8;
+            if (sorted_keys)
+                sorted_keys[offsets[digit(key)] + i] = key;
+        }
+    if (sorted_value_bytes == 0)
+        return;
     __syncthreads();
 #pragma unroll
-    for (unsigned row = 0, end = afresh(read); row < TILE_ITEMS; row++)
-        if (row < end)
-            reinterpret_cast<Value*>(staged)[places[row]] = values[row];
+    for (unsigned row = 0; row < items; row++)
+        if (row < rows)
+            reinterpret_cast<Value*>(staged)[places[row]] = own_values[row];
     __syncthreads();
+    const auto store_values = [&](unsigned bytes) {
 #pragma unroll
-    for (unsigned row = 0, end = afresh(written); row < TILE_ITEMS; row++)
-        if (row < end)
-            store_integer(arrays.sorted_values, arrays.sorted_value_bytes, targets[row],
-                          reinterpret_cast<Value*>(staged)[row * TILE_THREADS + own]);
-    __syncthreads();
+        for (unsigned row = 0, i = own, end = afresh(written); row < items; row++, i += threads)
+            if (row < end)
+                store_integer(sorted_values, bytes,
+                              offsets[digits[row / 4] >> row % 4 * 8 & 255] + i,
+                              reinterpret_cast<Value*>(staged)[i]);
+    };
+    if (sorted_value_bytes == sizeof(Value))
+        store_values(sizeof(Value));
+    else
+        store_values(sorted_value_bytes);
 }
 
-// A grid of several blocks makes one pass. A single block makes them all, and may sort in place.
-template <class Key, class Value>
-__global__ __launch_bounds__(TILE_THREADS) void sort_passes(
-    const Key* keys, Key* sorted_keys, const void* values, void* sorted_values,
-    unsigned value_bytes, unsigned sorted_value_bytes, size_t len, unsigned rows, Ranking ranking,
-    unsigned pass, unsigned end, Progress* progress) {
-    Arrays<Key> arrays{keys, sorted_keys, values, sorted_values, value_bytes, sorted_value_bytes};
-    take_turn();
-    const unsigned tile = draw_ticket(reinterpret_cast<unsigned*>(progress) + pass);
-#pragma unroll 1
-    for (; pass < end; pass++) {
-        move_tile<Key, Value>(arrays, len, rows, ranking, tile, pass, progress);
-        arrays.keys = sorted_keys;
-        arrays.values = sorted_values;
-        arrays.value_bytes = sorted_value_bytes;
-    }
+// Sorts a short array at once: the place of a key is the number of keys that belong before
+// it. A block places 32 keys, and each of its groups compares them with a share of the array.
+template <class Key>
+__global__ __launch_bounds__(FEW_THREADS) void sort_few(const Key* keys, Key* sorted_keys,
+                                                        const void* values, void* sorted_values,
+                                                        unsigned value_bytes,
+                                                        unsigned sorted_value_bytes, unsigned len,
+                                                        Ranking ranking) {
+    constexpr unsigned groups = FEW_THREADS / 32;
+    __shared__ Key ranks[FEW_KEYS];
+    __shared__ unsigned shares[groups][32];
+    const unsigned group = threadIdx.x / 32, lane = threadIdx.x % 32;
+    const unsigned start = blockIdx.x * 32, own = min(start + lane, len - 1);
+    take_turn_then_release();
+    const Key key = keys[own], rank = ranking.rank(key);
+    const uint64_t value =
+        value_bytes != 0 && values ? load_integer(values, value_bytes, own) : own;
+#pragma unroll 4
+    for (unsigned i = threadIdx.x; i < len; i += FEW_THREADS)
+        ranks[i] = ranking.rank(keys[i]);
+    __syncthreads();
+    unsigned place = 0, i = group;
+    const auto count_up_to = [&](unsigned end, auto is_before) {
+#pragma unroll 8
+        for (; i < end; i += groups)
+            place += is_before(ranks[i]);
+    };
+    // An equal key belongs before this one if its index is lower.
+    count_up_to(start, [&](Key other) { return other <= rank; });
+    count_up_to(min(start + 32, len),
+                [&](Key other) { return i < own ? other <= rank : other < rank; });
+    count_up_to(len, [&](Key other) { return other < rank; });
+    shares[group][lane] = place;
+    if (!last_barrier(group == 0) || start + lane >= len)
+        return;
+    for (unsigned other = 1; other < groups; other++)
+        place += shares[other][lane];
+    if (sorted_keys)
+        sorted_keys[place] = key;
+    if (sorted_value_bytes != 0)
+        store_integer(sorted_values, sorted_value_bytes, place, value);
 }

@@ -4,16 +4,22 @@ use crate::arrange::launch::{Mover, then_copy};
 use crate::arrays::{Items, check_disjoint, unless_in_place};
 use crate::catalogue::sort::*;
 use crate::keys::{Order, Ranking};
-use crate::plan::Argument::Reads;
-use crate::plan::{Elements, Place, Plan, value};
+use crate::plan::{Argument, Elements, Place, Plan, value};
 use device_api::Result;
 use device_api::raw::Operation;
+use device_toolchain::Platform;
 
+/// The values of a digit.
+const RADIX: usize = 256;
 /// The size of `Progress` in `kernels.hip`, and of the words of each tile after it.
-const PROGRESS_BYTES: usize = 4 * 8 * (1 + 256);
-const TALLY_BYTES: usize = 8 * 256;
-/// Up to this many keys, tiles are half their size, so that they reach more multiprocessors.
-const SMALL_TILES_UP_TO: usize = 1 << 19;
+const PROGRESS_BYTES: usize = 4 * 8 * (1 + RADIX);
+const TALLY_BYTES: usize = 8 * RADIX;
+/// Tiles shrink until there are this many, so that they reach most multiprocessors.
+const WANTED_TILES: usize = 128;
+/// Below this many keys for each thread, the waits between tiles would cost more than that gains.
+const FEWEST_ROWS: usize = 4;
+/// The host has too few cores to compare all pairs of more keys.
+const FEW_KEYS_ON_HOST: usize = 256;
 
 /// Keys and values, where a pass reads or writes them. Values of no bytes are none.
 #[derive(Clone, Copy)]
@@ -30,20 +36,15 @@ pub(crate) fn then_sort(
     mut plan: Plan<'static>,
     operation: Operation,
     (x, ranking): (Elements, Ranking),
-    [mut from, mut to]: [Pairs; 2],
+    [mut from, to]: [Pairs; 2],
 ) -> Result<Plan<'static>> {
-    let (len, passes) = (x.len, ranking.width().div_ceil(8));
-    let rows = match len.div_ceil(TILE_THREADS) {
-        0 => return Ok(plan),
-        rows @ ..=TILE_ITEMS => rows,
-        _ if len <= SMALL_TILES_UP_TO => TILE_ITEMS / 2,
-        _ => TILE_ITEMS,
-    };
-    let (tiles, rows) = (len.div_ceil(rows * TILE_THREADS), rows as u32);
-    let is_wide = from.value_bytes == 8;
-    let kernel = (if is_wide { &WIDE_PASSES } else { &PASSES }).load(operation, x.element)?;
-    let then_passes =
-        |plan: Plan<'static>, from: Pairs, to: Pairs, [pass, end]: [u32; 2], progress: Place| {
+    let (len, value_bytes) = (x.len as u32, from.value_bytes);
+    let sizes = [x.range().len(), x.len * value_bytes as usize];
+    let is_on_host = operation.description().target.platform() == Platform::Host;
+    let is_short = x.len <= if is_on_host { FEW_KEYS_ON_HOST } else { FEW_KEYS };
+    let passes = if is_short { 1 } else { ranking.width().div_ceil(8) };
+    let then_move =
+        |plan: Plan<'static>, kernel, shape, [from, to]: [Pairs; 2], rest: &[Argument]| {
             let arguments = [
                 from.keys.read(),
                 to.keys.written(),
@@ -52,51 +53,56 @@ pub(crate) fn then_sort(
                 value(&from.value_bytes),
                 value(&to.value_bytes),
                 value(&len),
-                value(&rows),
                 value(&ranking),
-                value(&pass),
-                value(&end),
-                progress.written(),
             ];
-            plan.then(operation, kernel, (tiles, TILE_THREADS), &arguments)
+            plan.then(operation, kernel, shape, &[&arguments, rest].concat())
         };
-    if tiles == 1 {
-        if to.keys == Place::NULL {
-            to.keys = plan.reserve(x.range().len());
-        }
-        return then_passes(plan, from, to, [0, passes], Place::NULL);
+    if len == 0 {
+        return Ok(plan);
     }
 
+    // No launch may write what it reads.
+    let in_place = [from.keys == to.keys, value_bytes > 0 && from.values == to.values];
+    for (index, source) in [&mut from.keys, &mut from.values].into_iter().enumerate() {
+        if passes == 1 && in_place[index] {
+            let original = std::mem::replace(source, plan.reserve(sizes[index]));
+            plan = then_copy(plan, operation, [original, *source], sizes[index])?;
+        }
+    }
+    if is_short {
+        let shape = (x.len.div_ceil(32), FEW_THREADS);
+        return then_move(plan, FEW.load(operation, x.element)?, shape, [from, to], &[]);
+    }
+
+    let (threads, items) = match value_bytes.max(x.width()) {
+        8 => (TILE_THREADS, TILE_ITEMS),
+        _ => (NARROW_THREADS, NARROW_ITEMS),
+    };
+    let rows = x.len.div_ceil(WANTED_TILES * threads).clamp(FEWEST_ROWS, items);
+    let (tiles, rows) = (x.len.div_ceil(rows * threads), rows as u32);
     let (cleared, progress) = plan.then_clear(operation, PROGRESS_BYTES + tiles * TALLY_BYTES)?;
     let arguments =
-        [Reads(x.address), value(&len), value(&ranking), value(&passes), progress.written()];
-    let shape = (x.counting_blocks(TILE_THREADS), TILE_THREADS);
+        [from.keys.read(), value(&x.len), value(&ranking), value(&passes), progress.written()];
+    let shape = (x.counting_blocks(RADIX), RADIX);
     plan = cleared.then(operation, COUNT_DIGITS.load(operation, x.element)?, shape, &arguments)?;
 
     // The passes write to two sets of arrays in turn. The destination can be one of them, unless it
-    // lacks keys, or the first pass would then write what it reads.
-    let value_bytes = from.value_bytes;
-    let spare = |plan: &mut Plan| Pairs {
-        keys: plan.reserve(x.range().len()),
-        values: plan.reserve(len * value_bytes as usize),
-        value_bytes,
+    // lacks keys, its values have another size, or the first pass would then write what it reads.
+    let spare = |plan: &mut Plan| {
+        let [keys, values] = sizes.map(|bytes| plan.reserve(bytes));
+        Pairs { keys, values, value_bytes }
     };
-    let in_place = [from.keys == to.keys, value_bytes > 0 && from.values == to.values];
-    if passes == 1 {
-        let arrays =
-            [(&mut from.keys, x.range().len()), (&mut from.values, len * value_bytes as usize)];
-        for ((source, bytes), _) in arrays.into_iter().zip(in_place).filter(|&(_, is_own)| is_own) {
-            let original = std::mem::replace(source, plan.reserve(bytes));
-            plan = then_copy(plan, operation, [original, *source], bytes)?;
-        }
-    }
-    let needs_third = to.keys == Place::NULL || (in_place.contains(&true) && passes % 2 == 1);
+    let needs_third = to.keys == Place::NULL
+        || to.value_bytes != value_bytes
+        || (in_place.contains(&true) && passes % 2 == 1);
     let odd = if passes > 1 { spare(&mut plan) } else { to };
     let even = if passes > 2 && needs_third { spare(&mut plan) } else { to };
+    let kernel = (if value_bytes == 8 { &WIDE_PASS } else { &PASS }).load(operation, x.element)?;
     for pass in 0..passes {
         let left = passes - 1 - pass;
         let next = if left == 0 { to } else { [even, odd][left as usize % 2] };
-        plan = then_passes(plan, from, next, [pass, pass + 1], progress)?;
+        let rest = [value(&rows), value(&pass), progress.written()];
+        plan = then_move(plan, kernel, (tiles, threads), [from, next], &rest)?;
         from = next;
     }
     Ok(plan)

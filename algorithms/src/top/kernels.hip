@@ -84,24 +84,24 @@ __global__ __launch_bounds__(TILE_THREADS) void count_bucket(const Bits* x, size
 
 // Writes the elements that are surely among the k, or else as many of the ties as are wanted.
 template <class Bits>
-__global__ __launch_bounds__(TILE_THREADS) void keep_lowest(const Bits* x, size_t len,
-                                                            Search search, const Pass* passes,
-                                                            unsigned done, bool takes_ties,
-                                                            Chain* chain, Bits* y, void* indices,
-                                                            unsigned index_bytes) {
-    take_turn();
+__global__ BOUNDS(TILE_THREADS, 4) void keep_lowest(Board* board, bool is_first_of_two,
+                                                    const Bits* x, size_t len, Search search,
+                                                    const Pass* passes, unsigned done,
+                                                    bool takes_ties, Bits* y, unsigned* indices) {
+    const Chain chain(board, is_first_of_two);
     const Bucket bucket = search.narrowed(passes, done);
     if (takes_ties && bucket.is_settled)
-        return;
+        return await_predecessor();
     const unsigned first = takes_ties ? search.k - bucket.wanted : 0, room = search.k - first;
-    const auto keep = [&](Bits value, size_t) {
+    const auto keep = [&](Bits value) {
         const Bits rank = search.ranking.rank(value), low = bucket.low, high = bucket.high;
         return takes_ties ? rank == low : bucket.is_settled ? rank <= high : rank < low;
     };
-    compact(x, len, chain, nullptr, keep, [&](Bits value, size_t i, unsigned position) {
+    const auto emit = [&](Bits value, size_t i, unsigned position) {
         if (position < room) {
             y[first + position] = value;
-            store_integer(indices, index_bytes, first + position, i);
+            indices[first + position] = i;
         }
-    });
+    };
+    compact(chain, x, len, nullptr, keep, [=](size_t i) { return x[i]; }, emit);
 }

@@ -2,17 +2,16 @@
 
 use crate::arrays::check_disjoint;
 use crate::catalogue::top::*;
-use crate::chain::chain_bytes;
 use crate::keys::{Order, Ranking};
-use crate::plan::Argument::{Reads, Writes};
+use crate::plan::Argument::Reads;
 use crate::plan::{Elements, Place, Plan, value};
 use crate::sort::launch::{Pairs, then_sort};
 use bytemuck::{Pod, Zeroable};
 use device_api::Result;
 use device_api::raw::Operation;
 
-/// The size of `Pass` in `kernels.hip`, rounded up so that a chain after the last is aligned.
-const PASS_BYTES: usize = 32 + (4 << TOP_BITS);
+/// The size of `Pass` in `kernels.hip`.
+const PASS_BYTES: usize = 24 + (4 << TOP_BITS);
 
 /// `Search` of `kernels.hip`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -44,28 +43,25 @@ pub fn top_k(
     let search = Search { ranking, width: ranking.width(), k: k as u32 };
     let (passes, tiles) =
         (search.width.div_ceil(TOP_BITS as u32), x.len.div_ceil(TILE_THREADS * TILE_ITEMS));
-    let (counts, chain) = (passes as usize * PASS_BYTES, chain_bytes(tiles));
-    let (mut plan, state) = Plan::default().then_clear(operation, counts + 2 * chain)?;
+    let (mut plan, state) = Plan::default().then_clear(operation, passes as usize * PASS_BYTES)?;
     let first = [Reads(x.address), value(&x.len), value(&search), state.written()];
     let kernel = COUNT_BUCKET.load(operation, x.element)?;
     let shape = (x.counting_blocks(TILE_THREADS), TILE_THREADS);
     for done in 0..passes {
         plan = plan.then(operation, kernel, shape, &[&first[..], &[value(&done)]].concat())?;
     }
-    let (kernel, value_bytes) = (KEEP_LOWEST.load(operation, x.element)?, indices.width());
-    for takes_ties in [0u8, 1] {
-        let rest = [
-            value(&passes),
-            value(&takes_ties),
-            state.after(counts + usize::from(takes_ties) * chain).written(),
-            Writes(y.address),
-            Writes(indices.address),
-            value(&value_bytes),
-        ];
-        plan =
-            plan.then(operation, kernel, (tiles, TILE_THREADS), &[&first[..], &rest].concat())?;
-    }
     let kept =
-        Pairs { keys: Place::At(y.address), values: Place::At(indices.address), value_bytes };
-    then_sort(plan, operation, (y, ranking), [kept; 2])
+        Pairs { keys: plan.reserve(y.range().len()), values: plan.reserve(4 * k), value_bytes: 4 };
+    let kernel = KEEP_LOWEST.load(operation, x.element)?;
+    for takes_ties in [0u8, 1] {
+        let rest = [value(&passes), value(&takes_ties), kept.keys.written(), kept.values.written()];
+        let arguments = [&first[..], &rest].concat();
+        plan = plan.then_chained(operation, kernel, (tiles, TILE_THREADS), &arguments)?;
+    }
+    let sorted = Pairs {
+        keys: Place::At(y.address),
+        values: Place::At(indices.address),
+        value_bytes: indices.width(),
+    };
+    then_sort(plan, operation, (y, ranking), [kept, sorted])
 }

@@ -24,6 +24,8 @@ fn check<T: Whole>(stream: &Stream) -> Result<()> {
     stream.inclusive_scan(Operator::Sum, (&x, &mut y))?;
     let mut sums = xs.iter().scan(0, |sum, x| Some(std::mem::replace(sum, *sum + x) + x));
     same("inclusive_scan", &stream.download(&y)?, &cast(&mut sums))?;
+    stream.exclusive_scan(Operator::Max, (&x, &mut y))?;
+    same("exclusive_scan", &stream.download(y.slice(9..12)?)?, &[64, 81, 100].map(T::of))?;
     stream.reduce_segments(
         Operator::Max,
         &x,
@@ -38,6 +40,11 @@ fn check<T: Whole>(stream: &Stream) -> Result<()> {
     same("nonzero", &stream.download(indices.slice(..nonzero.len())?)?, &nonzero)?;
     same("the count of nonzero", &stream.download(&count)?, &[nonzero.len() as u64])?;
 
+    let flags = stream.upload(&Vec::from_iter(xs.iter().map(|&x| u8::from(x > 50))))?;
+    let large = cast(&mut xs.iter().copied().filter(|&x| x > 50));
+    stream.select(&x, &flags, &mut y, &mut count)?;
+    same("select", &stream.download(y.slice(..large.len())?)?, &large)?;
+
     let mut order: Vec<_> = (0..LEN as u32).collect();
     order.sort_by_key(|&i| -xs[i as usize]);
     stream.top_k(Order::DESCENDING, &x, y.slice_mut(..500)?, indices.slice_mut(..500)?)?;
@@ -46,8 +53,13 @@ fn check<T: Whole>(stream: &Stream) -> Result<()> {
     same("argsort", &stream.download(&indices)?, &order)?;
     stream.take(&x, &indices, &mut y, &mut count)?;
     stream.reverse(&mut y)?;
-    let mut rising = order.iter().rev().map(|&i| xs[i as usize]);
-    same("take and reverse", &stream.download(&y)?, &cast(&mut rising))?;
+    let rising = cast(&mut order.iter().rev().map(|&i| xs[i as usize]));
+    same("take and reverse", &stream.download(&y)?, &rising)?;
+    stream.sort(Order::ASCENDING, (&x, &mut y))?;
+    same("sort", &stream.download(&y)?, &rising)?;
+    stream.sequence(&mut indices, 0, 1)?;
+    stream.sort_pairs(Order::DESCENDING, (&x, &mut y), &mut indices)?;
+    same("sort_pairs", &stream.download(&indices)?, &order)?;
 
     let mut counts = stream.alloc::<u32>(100)?;
     stream.sequence(&mut indices, 97, 1)?;

@@ -151,10 +151,10 @@ impl<T: Pod> Placed<T> {
 }
 
 /// The lengths just around the edges of a group, a block, a tile, several tiles, and 32 tiles.
-const EDGES: [usize; 7] = [1, 32, 256, 2048, 4096, 3 * 4096, 33 * 4096];
+const EDGES: [usize; 7] = [1, 32, 256, 4096, 6144, 3 * 4096, 33 * 4096];
 
 /// Checks `property` for a seeded case at each of the first `count` of [`EDGES`]. The checker is slow,
-/// and gets only two.
+/// and gets only a short one and a long one.
 #[track_caller]
 fn cases(count: u32, property: impl Fn(&Stream, Case) -> Test) {
     use Shape::*;
@@ -162,7 +162,7 @@ fn cases(count: u32, property: impl Fn(&Stream, Case) -> Test) {
     let name = std::any::type_name_of_val(&property);
     let seed = name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte));
     let ([stream], mut rng) = (streams(), fastrand::Rng::with_seed(seed));
-    let edges = if is_checked() { &EDGES[4..6] } else { &EDGES[..count as usize] };
+    let edges = if is_checked() { &[256, 3 * 4096] } else { &EDGES[..count as usize] };
     for edge in edges {
         let shape = [Random, Random, Sorted, Constant, Skewed, Special, Special][rng.usize(..7)];
         let (len, mode) = (edge + rng.usize(..3) - 1, MODES[rng.usize(..2)]);

@@ -60,8 +60,9 @@ fn scan_in_order(xs: &[f32]) -> Vec<f32> {
 #[test]
 #[serial]
 fn a_sum_of_floats_has_the_same_bits_in_every_replay() -> Test {
-    // Beyond 32 links, a block cannot start from the total of nothing. The checker is too slow.
-    let len = if is_checked() { 33 * 4096 + 5 } else { 34 * 32 * 4096 + 5 };
+    // Beyond 256 tiles, blocks wait for each other. Beyond 32 links, a block cannot start from the
+    // total of nothing. The checker is too slow for that.
+    let len = if is_checked() { 256 * 4096 + 5 } else { 34 * 32 * 4096 + 5 };
     let ([stream], mut rng) = (streams(), fastrand::Rng::with_seed(1));
     let xs: Vec<_> = (0..len).map(|_| rng.f32() - 0.4).collect();
     let (x, mut y, wanted) = (stream.upload(&xs)?, stream.alloc(len)?, scan_in_order(&xs));
@@ -71,10 +72,34 @@ fn a_sum_of_floats_has_the_same_bits_in_every_replay() -> Test {
         stream.replay(&graph)?;
         assert!(stream.download(&y)? == wanted);
     }
+    // A short array takes two launches, in which no block waits.
+    let short = ..70 * 4096 + 5;
+    stream.zero(&mut y)?;
+    stream.inclusive_scan(Operator::Sum, (x.slice(short)?, y.slice_mut(short)?))?;
+    assert!(stream.download(y.slice(short)?)? == wanted[short]);
     assert_fails(
         stream.inclusive_scan(Operator::Sum, (&x, y.slice_mut(..7)?)),
         InvalidInput,
         &["has 7"],
     );
+    Ok(())
+}
+
+/// The second launch of a short scan reads its input without waiting for the first.
+#[test]
+#[serial]
+fn a_scan_reads_what_the_kernel_just_before_it_wrote() -> Test {
+    let ([stream], len, rounds) = (streams(), 5 * 4096, if is_checked() { 2 } else { 30 });
+    let (mut x, mut y) = (stream.alloc::<u32>(len)?, stream.alloc(len * rounds)?);
+    for mode in MODES {
+        mode.run(&stream, |s| {
+            (0..rounds).try_for_each(|round| {
+                s.fill(&mut x, round as u32)?;
+                s.exclusive_scan(Operator::Sum, (&x, y.slice_mut(round * len..(round + 1) * len)?))
+            })
+        })?;
+        let wanted = (0..len * rounds).map(|i| (i / len * (i % len)) as u32);
+        assert!(stream.download(&y)?.into_iter().eq(wanted));
+    }
     Ok(())
 }

@@ -46,8 +46,9 @@ fn segments_match_plain_rust_however_uneven_or_wrong_their_offsets_are() {
 fn ends(level: &[f32], begin: usize, end: usize, left: f32, right: f32) -> f32 {
     let sum = |values: &[f32]| values.iter().fold(0.0, |sum, x| sum + x);
     let (first, last) = (begin.div_ceil(16), end / 16);
-    if first >= last {
-        return left + sum(&level[begin..end]) + right;
+    if end - begin <= 32 {
+        let (head, tail) = level[begin..end].split_at(16.min(end - begin));
+        return left + sum(head) + (sum(tail) + right);
     }
     let above: Vec<_> = level.chunks_exact(16).map(sum).collect();
     ends(

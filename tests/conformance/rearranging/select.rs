@@ -46,3 +46,20 @@ fn indices_have_any_integer_type_that_holds_them() -> Test {
     assert_fails(stream.nonzero(&x, &mut narrow, &mut count), InvalidInput, &["128", "I8"]);
     Ok(())
 }
+
+/// With more tiles than a block has threads, the blocks of one launch wait for each other.
+#[test]
+#[serial]
+fn a_long_array_is_selected_in_one_launch() -> Test {
+    let ([stream], len) = (streams(), if is_checked() { 7000 } else { 385 * 6144 + 5 });
+    let mut xs = vec![0u8; len];
+    fastrand::Rng::with_seed(1).fill(&mut xs);
+    // Most groups of lanes keep nothing, which the host gets through quickly.
+    xs.iter_mut().enumerate().filter(|(i, _)| i % 5003 > 90).for_each(|(_, x)| *x = 0);
+    let wanted = Vec::from_iter(xs.iter().copied().filter(|&x| x != 0));
+    let (x, mut y, mut count) = (stream.upload(&xs)?, stream.alloc(len)?, stream.alloc(1)?);
+    stream.select(&x, &x, &mut y, &mut count)?;
+    assert_eq!(stream.download(&count)?, [wanted.len() as u64]);
+    assert!(stream.download(y.slice(..wanted.len())?)? == wanted);
+    Ok(())
+}

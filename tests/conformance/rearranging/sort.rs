@@ -114,7 +114,7 @@ fn each_number_of_passes_ends_in_the_destination() -> Test {
 #[serial]
 fn long_arrays_sort_in_whole_tiles() -> Test {
     // The checker is too slow for those.
-    let len = if is_checked() { 5000 } else { (1 << 19) + 4097 };
+    let len = if is_checked() { 5000 } else { (1 << 20) + 4097 };
     let case = Case { len, shape: Shape::Random, mode: Mode::Direct, seed: 1 };
     check_pairs::<i8, u32>(&streams::<1>()[0], case, problem(case), 0)
 }
