@@ -61,7 +61,7 @@ __global__ __launch_bounds__(TILE_THREADS) void count_bucket(const Bits* x, size
                                                              Search search, Pass* passes,
                                                              unsigned done) {
     __shared__ unsigned counts[digits];
-    take_turn();
+    take_turn_then_release();
     const Bucket bucket = search.narrowed(passes, done);
     if (global_thread() == 0)
         passes[done].bucket = bucket;
