@@ -15,7 +15,8 @@ use std::{env, fs, io, thread};
 use types::Type;
 
 /// The headers that families share, each before those that it includes.
-const HEADERS: [&str; 9] = [
+const HEADERS: [&str; 10] = [
+    "tensor/axes.h",
     "reduction/reduce.h",
     "select/compact.h",
     "sort/digits.h",

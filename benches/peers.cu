@@ -5,6 +5,12 @@
 #include <map>
 #include <vector>
 
+// src/products.rs describes the fields.
+struct Products {
+    int m, n, k, count;
+    bool has_one_a, has_tables;
+};
+
 namespace {
 
 constexpr size_t work_bytes = 32 << 20;
@@ -18,6 +24,23 @@ int reduce(int kind, const T* x, T* result, size_t len, cudaStream_t stream) {
     return kind == 0   ? cub::DeviceReduce::Sum(work, bytes, x, result, count, stream)
            : kind == 1 ? cub::DeviceReduce::Min(work, bytes, x, result, count, stream)
                        : cub::DeviceReduce::Max(work, bytes, x, result, count, stream);
+}
+
+// Without tables, a batch with one A for all is quickest as one wide product.
+template <class T, class Single, class Tabled, class Strided>
+int multiply(Products all, const void* a, const void* b, void* c, Single single, Tabled tabled,
+             Strided strided) {
+    const auto [m, n, k, count, has_one_a, has_tables] = all;
+    const T one = 1, zero = 0;
+    const cublasOperation_t plain = CUBLAS_OP_N;
+    if (has_tables)
+        return tabled(blas, plain, plain, m, n, k, &one, (const T* const*)a, m, (const T* const*)b,
+                      k, &zero, (T* const*)c, m, count);
+    if (has_one_a)
+        return single(blas, plain, plain, m, n * count, k, &one, (const T*)a, m, (const T*)b, k,
+                      &zero, (T*)c, m);
+    return strided(blas, plain, plain, m, n, k, &one, (const T*)a, m, m * k, (const T*)b, k, k * n,
+                   &zero, (T*)c, m, m * n, count);
 }
 
 } // namespace
@@ -99,6 +122,15 @@ int peer_scale(cudaStream_t stream, size_t size, void* x, size_t len, double fac
     return cublasSetStream(blas, stream) ||
            (size == 8 ? cublasDscal(blas, int(len), &factor, (double*)x, 1)
                       : cublasSscal(blas, int(len), &single, (float*)x, 1));
+}
+
+int peer_multiply(cudaStream_t stream, size_t size, const Products* all, const void* a,
+                  const void* b, void* c) {
+    return cublasSetStream(blas, stream) || cublasSetWorkspace(blas, work, work_bytes) ||
+           (size == 8 ? multiply<double>(*all, a, b, c, cublasDgemm, cublasDgemmBatched,
+                                         cublasDgemmStridedBatched)
+                      : multiply<float>(*all, a, b, c, cublasSgemm, cublasSgemmBatched,
+                                        cublasSgemmStridedBatched));
 }
 
 int peer_memset(cudaStream_t stream, void* x, size_t bytes) {

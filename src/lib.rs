@@ -7,10 +7,11 @@ mod selector;
 
 pub use bytemuck::{self, Pod, Zeroable};
 pub use device_algorithms::{
-    Accumulator, Apply, Arrange, Array, Batch, Combine, Debugging, Destination, DeviceScalars,
-    ExactResult, ExactSum, Float, Function, FunctionArguments, FunctionSignature, Functions,
-    Histogram, InOut, Integer, Mismatches, NonFinite, Number, Numbers, Operator, Order, Reduced,
-    Reduction, Scan, Segments, Select, Sort, Tolerance,
+    Accumulator, Apply, Arrange, Array, Batch, Combine, Contraction, Debugging, Destination,
+    DeviceScalars, ExactResult, ExactSum, Float, Function, FunctionArguments, FunctionSignature,
+    Functions, Histogram, InOut, Integer, Matrices, MatricesMut, Mismatches, Multiply, NonFinite,
+    Number, Numbers, Operator, Order, Reduced, Reduction, Scan, Segments, Select, Sort, Strided,
+    Tensor, TensorMut, Tensors, Tolerance,
 };
 pub use device_api::{
     Allocation, Arguments, Buffer, Device, DeviceInfo, Error, ErrorKind, Event, Feature, Graph, In,
@@ -18,6 +19,7 @@ pub use device_api::{
     Priority, ProfilerRange, ReadGuard, Result, Rows, Side, Signal, Signature, Stream, Table,
     TableMut, View, ViewMut, WriteGuard, kernel_struct,
 };
+pub use device_toolchain::product::{Engine, Product};
 pub use device_toolchain::{Platform, Program, include_program};
 pub use selector::{Choice, Selector};
 

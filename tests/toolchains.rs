@@ -24,7 +24,10 @@ fn builtins() -> impl Iterator<Item = (&'static str, Program)> {
         let names = recipe(&program).kernels().map(String::from);
         families.insert(family, names.fold(so_far, Program::kernel));
     }
-    families.into_iter()
+    let shapes =
+        [[4, 4, 4], [84, 9, 84], [120, 40, 300]].map(|[m, n, k]| anydevice::Product::new(m, n, k));
+    let specialised = Program::products(&shapes[1..2], &shapes);
+    families.into_iter().chain([("product", specialised)])
 }
 
 fn disassemble(image: &Image) -> anyhow::Result<String> {
@@ -45,12 +48,9 @@ fn check_amd(target: &str) -> Test {
                 kernel.name
             );
         }
-        // A comparison divides floats, and `take` integers. Both are done in fused steps.
-        let code = if ["debugging", "arrange"].contains(&family) {
-            String::new()
-        } else {
-            disassemble(&image)?
-        };
+        // A product asks for fused steps, and the others divide floats or integers in such steps.
+        let fused = ["product", "debugging", "arrange", "permutation", "fold", "contraction"];
+        let code = if fused.contains(&family) { String::new() } else { disassemble(&image)? };
         for word in
             code.split_whitespace().filter(|word| word.contains("_f32") || word.contains("_f64"))
         {

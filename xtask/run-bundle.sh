@@ -24,7 +24,7 @@ run_test() {
     "$program" --include-ignored "${skips[@]}" "$@" || status=1
   done
   local link=(-Iinclude -L. -l:libanydevice.so.0)
-  for name in abi waits soak schedule sorts; do
+  for name in abi waits soak schedule sorts products; do
     cc -std=c11 $name.c "${link[@]}" -pthread -o $name && ./$name || status=1
   done
   c++ -std=c++17 interface.cpp "${link[@]}" -pthread -o interface && ./interface || status=1

@@ -72,6 +72,10 @@ families! {
     select: "select/kernels.rs",
     sort: "sort/kernels.rs",
     top: "top/kernels.rs",
+    product: "product/kernels.rs",
+    contraction: "contraction/kernels.rs",
+    fold: "fold/kernels.rs",
+    permutation: "permutation/kernels.rs",
 }
 
 impl Family {

@@ -90,3 +90,11 @@ pub(crate) fn cell<T: Number>(value: T) -> u64 {
     bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
     u64::from_le_bytes(bytes)
 }
+
+/// A float as an `f64`, which holds it exactly.
+pub(crate) fn widened<T: Float>(value: T) -> f64 {
+    match T::TYPE {
+        Type::F32 => f32::from_bits(cell(value) as u32).into(),
+        _ => f64::from_bits(cell(value)),
+    }
+}

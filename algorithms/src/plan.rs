@@ -2,6 +2,7 @@
 //!
 //! Making a plan loads its kernels, which may wait for the device. Enqueueing it does not.
 
+use crate::product::blas;
 use crate::types::Type;
 use bytemuck::Pod;
 use device_api::contract::StreamHandle;
@@ -89,6 +90,14 @@ impl Place {
         number
     }
 
+    /// Its address, if the scratch is at `scratch`.
+    pub fn address(self, scratch: usize) -> usize {
+        match self {
+            Self::At(address) => address,
+            Self::Scratch(offset) => scratch + offset,
+        }
+    }
+
     pub fn read(self) -> Argument<'static> {
         if let Self::At(address) = self { Argument::Reads(address) } else { self.written() }
     }
@@ -121,6 +130,8 @@ struct Step<'k> {
 #[must_use]
 pub struct Plan<'k> {
     steps: Vec<Step<'k>>,
+    /// A call of the vendor's BLAS, which follows the launches.
+    pub(crate) blas: Option<blas::Call>,
     scratch_bytes: usize,
     /// What a trace calls it, if that is not its operation's name.
     pub(crate) name: Option<&'k str>,
@@ -135,12 +146,25 @@ impl<'k> Plan<'k> {
     /// Makes the scratch longer, and gives the place of the new `bytes`.
     pub(crate) fn reserve(&mut self, bytes: usize) -> Place {
         let offset = self.scratch_bytes;
-        self.scratch_bytes += bytes.next_multiple_of(256);
+        // A size that overflows is refused when the scratch is allocated.
+        self.scratch_bytes =
+            offset.saturating_add(bytes.next_multiple_of(256)).min(isize::MAX as _);
         Place::Scratch(offset)
     }
 
-    /// Adds a launch, if `arguments` fit the parameters that the kernel was compiled with.
+    /// Adds a launch of a kernel whose threads loop if it gets fewer than its `blocks`.
     pub(crate) fn then(
+        self,
+        operation: Operation,
+        kernel: &'k Kernel,
+        (blocks, threads): (usize, usize),
+        arguments: &[Argument],
+    ) -> Result<Self> {
+        self.then_exactly(operation, kernel, (blocks.min(MAX_BLOCKS), threads), arguments)
+    }
+
+    /// Adds a launch, if `arguments` fit the parameters that the kernel was compiled with.
+    pub(crate) fn then_exactly(
         mut self,
         operation: Operation,
         kernel: &'k Kernel,
@@ -180,14 +204,14 @@ impl<'k> Plan<'k> {
                 _ => {}
             }
         }
-        let launch = Launch::new([blocks.min(MAX_BLOCKS)], [threads]);
+        let launch = Launch::new([blocks], [threads]);
         self.steps.push(Step { kernel, launch, bytes, scratch });
         Ok(self)
     }
 
     /// The number of launches.
     pub fn launches(&self) -> usize {
-        self.steps.len()
+        self.steps.len() + self.blas.as_ref().map_or(0, |_| blas::LAUNCHES)
     }
 
     /// The bytes of scratch that it needs, which may be 0.
@@ -208,7 +232,7 @@ impl<'k> Plan<'k> {
         scratch: usize,
         reach: Reach,
     ) -> Result<()> {
-        if self.steps.is_empty() {
+        if self.launches() == 0 {
             return Ok(());
         }
         let launch = |Step { kernel, launch, bytes, scratch: places }: &mut Step| {
@@ -222,7 +246,12 @@ impl<'k> Plan<'k> {
             // SAFETY: `then` has checked the arguments, and the caller guarantees the memory.
             unsafe { operation.launch(stream, kernel, launch, &arguments, reach) }
         };
-        let all = || self.steps.iter_mut().try_for_each(launch);
+        // SAFETY: the caller guarantees the stream and the memory.
+        let call = |call: &blas::Call| unsafe { call.enqueue(operation, stream, scratch) };
+        let all = || {
+            self.steps.iter_mut().try_for_each(launch)?;
+            self.blas.iter().try_for_each(call)
+        };
         // SAFETY: the caller guarantees the stream.
         unsafe { operation.traced(stream, Category::Algorithm, self.name, all) }
     }

@@ -38,6 +38,26 @@ pub(crate) unsafe fn run<'k>(
     if bytes == 0 { submit(0) } else { internals::with_scratch(stream, operation, bytes, submit) }
 }
 
+/// Does what [`run`] does, and returns the choice that the planning has made.
+///
+/// # Safety
+/// The same as for [`run`].
+pub(crate) unsafe fn run_choosing<Choice: Default>(
+    stream: &Stream,
+    name: &'static str,
+    uses: &[Use],
+    plan: impl FnOnce(Operation) -> Result<(Plan<'static>, Choice)>,
+) -> Result<Choice> {
+    let mut choice = Choice::default();
+    let plan = |operation| {
+        let planned;
+        (planned, choice) = plan(operation)?;
+        Ok(planned)
+    };
+    // SAFETY: this function has the same requirement.
+    unsafe { run(stream, name, uses, plan) }.map(|()| choice)
+}
+
 pub(crate) fn elements<T: Number>(span: Span) -> Elements {
     Elements { element: T::TYPE, address: span.address, len: span.len }
 }

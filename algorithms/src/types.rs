@@ -39,6 +39,15 @@ impl Type {
         u64::MAX >> (64 - 8 * self.bytes())
     }
 
+    /// The widest unsigned type whose size divides `bytes`.
+    pub(crate) const fn widest_word(bytes: usize) -> Self {
+        match bytes.trailing_zeros() {
+            0 | 1 => Self::U8,
+            2 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
     /// The 64-bit type of its kind.
     pub const fn wide(self) -> Self {
         match self {

@@ -11,10 +11,12 @@ mod jacobi;
 #[path = "../../examples/sparse/matrix.rs"]
 mod matrix;
 mod peers;
+mod products;
 mod scaling;
 mod sorts;
 mod startup;
 mod steps;
+mod tensors;
 mod timing;
 mod trace;
 mod wave;
@@ -32,6 +34,10 @@ enum Group {
     Batches,
     /// Scans, selections, histograms, segments and sorts, against CUB
     Sorts,
+    /// Batches of small matrix products, and large products, against cuBLAS
+    Products,
+    /// Permutations against a copy, and reductions along axes against our sum
+    Tensors,
     /// A user's functions against the built-ins, and conjugate gradients against cuSPARSE and cuBLAS
     Functions,
     /// A sweep of the Jacobi example, against a copy
@@ -54,8 +60,8 @@ enum Group {
 
 #[derive(Parser)]
 struct Options {
-    /// What to time. The first nine need an NVIDIA GPU
-    #[arg(default_values = ["steps", "arrays", "batches", "sorts", "functions", "jacobi", "wave", "enqueue", "startup"])]
+    /// What to time. The first eleven need an NVIDIA GPU
+    #[arg(default_values = ["steps", "arrays", "batches", "sorts", "products", "tensors", "functions", "jacobi", "wave", "enqueue", "startup"])]
     groups: Vec<Group>,
     /// Time only the cases of `scaling` whose names hold this
     #[arg(long, default_value = "")]
@@ -80,6 +86,8 @@ fn main() -> Result<()> {
         Group::Arrays => arrays::run(&stream),
         Group::Batches => batches::run(&stream),
         Group::Sorts => sorts::run(&stream),
+        Group::Products => products::run(&stream),
+        Group::Tensors => tensors::run(&stream),
         Group::Functions => functions::run(&stream),
         Group::Startup => startup::run(),
         Group::Host => host::run(),

@@ -1,5 +1,6 @@
 //! The functions of `peers.cu`, on our streams and buffers.
 
+use crate::products::Products;
 use crate::sorts::{Arrays, Kind};
 use crate::timing::time_call;
 use anydevice::{Buffer, Kernel, Launch, Module, Platform, Pod, Program, Stream, View, ViewMut};
@@ -152,6 +153,23 @@ impl Peers {
         unsafe {
             stream.lend(arrays, |stream, (x, second, y, other)| {
                 call!(self, "peer_sorts", stream => Native, kind as i32 => i32, x => *const X, second => *const A, y => *mut X, other => *mut B, len => i32, extent as i32 => i32);
+            })
+        }
+    }
+
+    /// # Safety
+    /// The three addresses are the tables or the first matrices of `all`, which lie in the arenas.
+    pub unsafe fn multiply<T: Pod>(
+        &self,
+        stream: &Stream,
+        all: &Products,
+        arenas: (&Buffer<T>, &mut Buffer<T>),
+        [a, b, c]: [usize; 3],
+    ) -> anydevice::Result<()> {
+        // SAFETY: the caller guarantees the matrices, and the work is on the stream.
+        unsafe {
+            stream.lend(arenas, |stream, _| {
+                call!(self, "peer_multiply", stream => Native, size_of::<T>() => usize, all => *const Products, a => usize, b => usize, c => usize);
             })
         }
     }

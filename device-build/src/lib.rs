@@ -16,6 +16,7 @@
 //! every file, and needs none at run time. Cargo builds it again when one of those files changes,
 //! or one of the variables of [`Build`].
 
+pub use device_toolchain::product::Product;
 pub use device_toolchain::{Platform, Program};
 
 use device_toolchain::{

@@ -15,6 +15,20 @@
 module anydevice_c
   use, intrinsic :: iso_c_binding
   implicit none
+
+  ! anydevice.h describes these two. anydevice_tensor_of and anydevice_matrices_of make them of arrays.
+  type, bind(C) :: anydevice_tensor
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int32_t) :: element = 0, rank = 0
+    integer(c_size_t) :: shape(8) = 0, strides(8) = 0
+  end type
+  type, bind(C) :: anydevice_matrices
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_int32_t) :: element = 0
+    logical(c_bool) :: is_table = .false., is_transposed = .false.
+    integer(c_size_t) :: rows = 0, columns = 0, leading = 0, stride = 0, count = 0
+  end type
+
   include 'anydevice_c.inc'
 end module
 

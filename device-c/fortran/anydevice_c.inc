@@ -42,6 +42,11 @@ integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_PINNED = 1
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_UNIFIED = 2
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_COMPRESSIBLE = 3
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_REGISTERED = 4
+integer(c_int32_t), parameter :: ANYDEVICE_ENGINE_ANY = 0
+integer(c_int32_t), parameter :: ANYDEVICE_ENGINE_OWN = 1
+integer(c_int32_t), parameter :: ANYDEVICE_ENGINE_SPECIALISED = 2
+integer(c_int32_t), parameter :: ANYDEVICE_ENGINE_GENERAL = 3
+integer(c_int32_t), parameter :: ANYDEVICE_ENGINE_VENDOR = 4
 integer(c_int32_t), parameter :: ANYDEVICE_OK = 0
 integer(c_int32_t), parameter :: ANYDEVICE_INVALID_INPUT = 1
 integer(c_int32_t), parameter :: ANYDEVICE_INVALID_STATE = 2
@@ -1280,6 +1285,24 @@ interface anydevice_leak_report
   end function
 end interface
 
+interface anydevice_multiply
+  function anydevice_multiply_c( &
+      device, engine, alpha, a, b, beta, c, out_engine, stream) &
+      bind(C, name="anydevice_multiply")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: engine
+    real(c_double), value :: alpha
+    type(anydevice_matrices), intent(in) :: a
+    type(anydevice_matrices), intent(in) :: b
+    real(c_double), value :: beta
+    type(anydevice_matrices), intent(in) :: c
+    integer(c_int32_t), intent(out) :: out_engine
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_multiply_c
+  end function
+end interface
+
 interface anydevice_scan
   function anydevice_scan_c( &
       device, reduction, element, y, x, len, is_exclusive, stream) &
@@ -1631,5 +1654,92 @@ interface anydevice_table_destroy
     type(c_ptr), value :: device
     type(c_ptr), value :: table
     integer(c_int32_t) :: anydevice_table_destroy_c
+  end function
+end interface
+
+interface
+  function anydevice_permute( &
+      device, expression, x, y, stream) &
+      bind(C, name="anydevice_permute")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: expression(*)
+    type(anydevice_tensor), intent(in) :: x
+    type(anydevice_tensor), intent(in) :: y
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_permute
+  end function
+  function anydevice_permute_c( &
+      device, expression, x, y, stream) &
+      bind(C, name="anydevice_permute")
+    import
+    type(c_ptr), value :: device
+    character(kind=c_char), intent(in) :: expression(*)
+    type(anydevice_tensor), intent(in) :: x
+    type(anydevice_tensor), intent(in) :: y
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_permute_c
+  end function
+end interface
+
+interface
+  function anydevice_reduce_axes( &
+      device, reduction, expression, x, y, stream) &
+      bind(C, name="anydevice_reduce_axes")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: reduction
+    character(kind=c_char), intent(in) :: expression(*)
+    type(anydevice_tensor), intent(in) :: x
+    type(anydevice_tensor), intent(in) :: y
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_reduce_axes
+  end function
+  function anydevice_reduce_axes_c( &
+      device, reduction, expression, x, y, stream) &
+      bind(C, name="anydevice_reduce_axes")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: reduction
+    character(kind=c_char), intent(in) :: expression(*)
+    type(anydevice_tensor), intent(in) :: x
+    type(anydevice_tensor), intent(in) :: y
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_reduce_axes_c
+  end function
+end interface
+
+interface
+  function anydevice_contract( &
+      device, engine, expression, alpha, a, b, beta, c, out_engine, stream) &
+      bind(C, name="anydevice_contract")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: engine
+    character(kind=c_char), intent(in) :: expression(*)
+    real(c_double), value :: alpha
+    type(anydevice_tensor), intent(in) :: a
+    type(anydevice_tensor), intent(in) :: b
+    real(c_double), value :: beta
+    type(anydevice_tensor), intent(in) :: c
+    integer(c_int32_t), intent(out) :: out_engine
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_contract
+  end function
+  function anydevice_contract_c( &
+      device, engine, expression, alpha, a, b, beta, c, out_engine, stream) &
+      bind(C, name="anydevice_contract")
+    import
+    type(c_ptr), value :: device
+    integer(c_int32_t), value :: engine
+    character(kind=c_char), intent(in) :: expression(*)
+    real(c_double), value :: alpha
+    type(anydevice_tensor), intent(in) :: a
+    type(anydevice_tensor), intent(in) :: b
+    real(c_double), value :: beta
+    type(anydevice_tensor), intent(in) :: c
+    integer(c_int32_t), intent(out) :: out_engine
+    type(c_ptr), value :: stream
+    integer(c_int32_t) :: anydevice_contract_c
   end function
 end interface

@@ -4,6 +4,7 @@
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
   public :: anydevice_task_reads, anydevice_task_writes
+  public :: anydevice_tensor_of, anydevice_matrices_of
 
   interface anydevice_alloc
     module procedure allocate_array
@@ -32,6 +33,12 @@
   end interface
   interface anydevice_task_writes
     module procedure task_writes
+  end interface
+  interface anydevice_tensor_of
+    module procedure tensor_of
+  end interface
+  interface anydevice_matrices_of
+    module procedure matrices_of
   end interface
 
   ELEMENT, parameter :: zero = 0
@@ -116,6 +123,7 @@ contains
     if (status == ANYDEVICE_OK) to = element(1)
   end function
 
+#include "anydevice_shapes.inc"
 #include "anydevice_ranks.inc"
 #include "anydevice_algorithms.inc"
 #undef ELEMENT

@@ -69,8 +69,43 @@ typedef int32_t anydevice_platform;
 
 typedef int32_t anydevice_memory;
 
+// What computes a product. All but the vendor's library give the same bits on every platform.
+typedef int32_t anydevice_engine;
+
+// The matrices of one operand, which are stored column by column. Sizes count elements.
+typedef struct anydevice_matrices {
+  // The first matrix, or a table of pointers that the device can reach. Null entries are skipped.
+  void *data;
+  anydevice_type element;
+  bool is_table;
+  // Whether the product takes the transpose of what is stored. C cannot be transposed.
+  bool is_transposed;
+  // The size of each as it is stored.
+  size_t rows;
+  size_t columns;
+  // From one column to the next. 0 means `rows`.
+  size_t leading;
+  // From one matrix to the next, without a table. 0 means one matrix for all entries.
+  size_t stride;
+  // The number of entries. One matrix for all needs none.
+  size_t count;
+} anydevice_matrices;
+
 // A function that a stream calls. It may not call this library or the vendor's.
 typedef void (*anydevice_callback)(void *data);
+
+// Elements on the device with a shape. An output may not overlap itself, and the memory from its
+// first element to its last may not hold an input.
+typedef struct anydevice_tensor {
+  // The element whose indices are all 0.
+  void *data;
+  anydevice_type element;
+  // The number of axes, up to 8.
+  uint32_t rank;
+  size_t shape[8];
+  // The elements from one index to the next, on each axis.
+  size_t strides[8];
+} anydevice_tensor;
 
 #define ANYDEVICE_F32 0
 
@@ -158,6 +193,18 @@ typedef void (*anydevice_callback)(void *data);
 
 // What anydevice_register has pinned.
 #define ANYDEVICE_MEMORY_REGISTERED 4
+
+// Only a request: the vendor's library for a large product if that is possible, and else our own.
+#define ANYDEVICE_ENGINE_ANY 0
+
+// Only a request: one of our two kernels.
+#define ANYDEVICE_ENGINE_OWN 1
+
+#define ANYDEVICE_ENGINE_SPECIALISED 2
+
+#define ANYDEVICE_ENGINE_GENERAL 3
+
+#define ANYDEVICE_ENGINE_VENDOR 4
 
 #define ANYDEVICE_OK 0
 
@@ -670,6 +717,18 @@ anydevice_status anydevice_memory_usage(const struct anydevice_device *device,
 anydevice_status anydevice_leak_report(const struct anydevice_device *device,
                                        const char **out_text);
 
+// Computes C = alpha op(A) op(B) + beta C for each entry, in F32 or F64. With a beta of 0, C is not
+// read. `out_engine` gets the engine that does it, unless it is null.
+anydevice_status anydevice_multiply(const struct anydevice_device *device,
+                                    anydevice_engine engine,
+                                    double alpha,
+                                    const struct anydevice_matrices *a,
+                                    const struct anydevice_matrices *b,
+                                    double beta,
+                                    const struct anydevice_matrices *c,
+                                    anydevice_engine *out_engine,
+                                    void *stream);
+
 // Gives each of `y` the sum, min or max of `x` up to its index, without that index if
 // `is_exclusive`. `y` may be `x`.
 anydevice_status anydevice_scan(const struct anydevice_device *device,
@@ -871,6 +930,34 @@ anydevice_status anydevice_table_create(const struct anydevice_device *device,
 
 // Waits for the device, and destroys a table from anydevice_table_create. Null is ignored.
 anydevice_status anydevice_table_destroy(const struct anydevice_device *device, void **table);
+
+// Copies `x` to `y`. The expression gives each of their axes a letter, as in "ijk->kij".
+anydevice_status anydevice_permute(const struct anydevice_device *device,
+                                   const char *expression,
+                                   const struct anydevice_tensor *x,
+                                   const struct anydevice_tensor *y,
+                                   void *stream);
+
+// Sets `y` to the sum, min or max of `x` along each axis whose letter `y` lacks, as in "ijk->ik".
+anydevice_status anydevice_reduce_axes(const struct anydevice_device *device,
+                                       anydevice_reduction reduction,
+                                       const char *expression,
+                                       const struct anydevice_tensor *x,
+                                       const struct anydevice_tensor *y,
+                                       void *stream);
+
+// Sets `c` to alpha times a contraction such as "eij,jk->eik" of `a` and `b`, plus beta times `c`.
+// The rules of anydevice_multiply hold.
+anydevice_status anydevice_contract(const struct anydevice_device *device,
+                                    anydevice_engine engine,
+                                    const char *expression,
+                                    double alpha,
+                                    const struct anydevice_tensor *a,
+                                    const struct anydevice_tensor *b,
+                                    double beta,
+                                    const struct anydevice_tensor *c,
+                                    anydevice_engine *out_engine,
+                                    void *stream);
 
 #ifdef __cplusplus
 }  // extern "C"

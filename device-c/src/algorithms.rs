@@ -67,6 +67,15 @@ pub(crate) fn element_type(element: anydevice_type) -> Result<Type> {
     choice(&Type::ALL, element, "a type of elements")
 }
 
+/// The type of several operands, which has to be the same.
+pub(crate) fn common_type(all: &[anydevice_type]) -> Result<Type> {
+    let types = all.iter().copied().map(element_type).collect::<Result<Vec<_>>>()?;
+    match types.iter().all(|&own| own == types[0]) {
+        true => Ok(types[0]),
+        false => Err(invalid(format!("the operands have different types: {types:?}"))),
+    }
+}
+
 pub(crate) fn elements(
     element: anydevice_type,
     pointer: *const c_void,

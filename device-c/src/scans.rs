@@ -11,7 +11,7 @@ use anydevice::{Operator, Result};
 use device_algorithms::raw::{self, Errors};
 use std::ffi::c_void;
 
-fn operator(reduction: anydevice_reduction) -> Result<Operator> {
+pub(crate) fn operator(reduction: anydevice_reduction) -> Result<Operator> {
     choice(&[Operator::Sum, Operator::Min, Operator::Max], reduction, "the sum, min or max")
 }
 

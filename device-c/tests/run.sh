@@ -31,12 +31,13 @@ cc -std=c11 "${strict[@]}" "$tests/abi.c" "${flags[@]}" -o abi
 cc -std=c11 "${strict[@]}" "$tests/waits.c" "${flags[@]}" -pthread -o waits
 cc -std=c11 "${strict[@]}" "$tests/schedule.c" "${flags[@]}" -o schedule
 cc -std=c11 "${strict[@]}" "$tests/sorts.c" "${flags[@]}" -o sorts
+cc -std=c11 "${strict[@]}" "$tests/products.c" "${flags[@]}" -o products
 # The sanitizer holds on to freed memory, which the soak would take for growth.
 cc -std=c11 -Wall -Wextra -Werror "$tests/soak.c" "${flags[@]}" -o soak
 cc -std=c11 -Wall -Wextra -Werror "$tests/checked.c" "${flags[@]}" -o checked
 c++ -std=c++17 "${strict[@]}" "$tests/interface.cpp" "${flags[@]}" -pthread -o interface
 gfortran -std=f2008 -Wall -Werror -c "$(pkg-config --variable=fortran_source anydevice)"
-for name in typed ranks cells; do
+for name in typed ranks cells shapes; do
   gfortran -std=f2008 -Wall -Werror anydevice.o "$tests/$name.f90" "${flags[@]}" -o $name
 done
 
@@ -64,6 +65,10 @@ run_all() {
   expect passed "$@" ./schedule
   expect passed "$@" ./sorts
   expect passed "$@" ./cells
+  expect passed "$@" ./products
+  expect passed "$@" ./shapes
+  if "$@" ./shapes with-too-few-elements 2>message; then exit 1; fi
+  grep "too short for its matrices" message
   expect passed "$@" ./soak
   expect passed "$@" ANYDEVICE_POOLS=off ./soak
   expect "with graphs" "$@" ./interface

@@ -1,15 +1,5 @@
 // Scans, selections, sorts and their kin from C, and what they refuse.
-#include "expect.h"
-#include <string.h>
-
-#define SAME(array, ...)                                                                           \
-    do {                                                                                           \
-        const __typeof__(*(array)) wanted[] = {__VA_ARGS__};                                       \
-        OK(anydevice_synchronize(device));                                                         \
-        EXPECT(!memcmp(array, wanted, sizeof wanted));                                             \
-    } while (0)
-#define REFUSED(call, words)                                                                       \
-    EXPECT((call) == ANYDEVICE_INVALID_INPUT && strstr(anydevice_last_error(), words))
+#include "results.h"
 
 struct Arrays {
     int32_t x[5], y[5], indices[5];

@@ -166,6 +166,10 @@ impl Control for Gpu {
         unsafe { ask!(self.hip, hipSetDevice(self.device)) }
     }
 
+    fn while_current(&self, body: &mut dyn FnMut() -> Outcome<()>) -> Outcome<()> {
+        self.enter().and_then(|_current| body())
+    }
+
     fn synchronize(&self) -> Outcome<()> {
         // SAFETY: it takes nothing.
         unsafe { call!(self, hipDeviceSynchronize()) }

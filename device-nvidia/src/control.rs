@@ -187,6 +187,10 @@ impl Control for Gpu {
         unsafe { ask!(self.cuda, cuCtxSetCurrent(self.context)) }
     }
 
+    fn while_current(&self, body: &mut dyn FnMut() -> Outcome<()>) -> Outcome<()> {
+        self.enter().and_then(|_current| body())
+    }
+
     fn synchronize(&self) -> Outcome<()> {
         // SAFETY: it takes nothing.
         unsafe { call!(self, cuCtxSynchronize()) }

@@ -16,6 +16,7 @@ pub mod image;
 mod names;
 mod platform;
 mod preamble;
+pub mod product;
 mod program;
 mod request;
 pub mod settings;

@@ -14,8 +14,12 @@ impl Report {
     }
 
     pub fn line(&mut self, name: &str, value: impl std::fmt::Display) {
+        self.print(format_args!("{name:<10} {value}"));
+    }
+
+    pub fn print(&mut self, line: std::fmt::Arguments) {
         if self.0.is_ok() {
-            self.0 = writeln!(io::stdout(), "{name:<10} {value}");
+            self.0 = writeln!(io::stdout(), "{line}");
         }
     }
 

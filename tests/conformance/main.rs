@@ -24,11 +24,13 @@ mod model;
 mod numbers;
 mod ordering;
 mod process;
+mod products;
 mod programs;
 mod rearranging;
 mod reduction;
 mod schedule;
 mod simt;
+mod tensors;
 mod vendors;
 mod waits;
 

@@ -1,8 +1,9 @@
 //! Plain Rust's arithmetic for each element type, and seeded cases.
 
-use anydevice::Number;
+use anydevice::{Float, Number, Operator};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 pub trait Sample: Number + PartialOrd + Debug {
@@ -41,6 +42,104 @@ macro_rules! samples {
 }
 
 samples!(i8, u8, i32, u32, i64, u64; f32, f64);
+
+pub const OPERATORS: [Operator; 3] = [Operator::Sum, Operator::Min, Operator::Max];
+
+/// An element type's order, in plain Rust.
+pub trait Key: Sample {
+    /// The values that an order or an operator is most likely to get wrong.
+    fn special() -> Vec<Self>;
+
+    /// As a sort orders them.
+    fn compare(self, other: Self) -> Ordering;
+
+    /// NaN as the library returns it, if this is a NaN.
+    fn as_nan(self) -> Option<Self> {
+        None
+    }
+
+    fn nothing(operator: Operator) -> Self {
+        [Self::zeroed(), Self::TOP, Self::BOTTOM][operator as usize]
+    }
+
+    fn combine(self, operator: Operator, other: Self) -> Self {
+        let result = match (operator, self.compare(other)) {
+            (Operator::Sum, _) => self.plus(other),
+            (Operator::Min, Ordering::Less) | (Operator::Max, Ordering::Greater) => self,
+            _ => other,
+        };
+        self.as_nan().or(other.as_nan()).or(result.as_nan()).unwrap_or(result)
+    }
+}
+
+macro_rules! keys {
+    ($($integer:ty),*; $($float:ty),*) => {
+        $(impl Key for $integer {
+            fn special() -> Vec<Self> { vec![Self::MIN, Self::MAX, 0, !0] }
+            fn compare(self, other: Self) -> Ordering { self.cmp(&other) }
+        })*
+        $(impl Key for $float {
+            fn special() -> Vec<Self> {
+                vec![-0.0, Self::TOP, Self::BOTTOM, Self::NAN, Self::from_bits(!0), -Self::NAN]
+            }
+            fn compare(self, other: Self) -> Ordering {
+                self.as_nan().unwrap_or(self).total_cmp(&other.as_nan().unwrap_or(other))
+            }
+            fn as_nan(self) -> Option<Self> { self.is_nan().then_some(Self::NAN) }
+        })*
+    };
+}
+
+keys!(i8, u8, i32, u32, i64, u64; f32, f64);
+
+/// The arithmetic of a matrix product.
+pub trait Real: Key + Float {
+    fn of(value: f64) -> Self;
+    fn fma(self, factor: Self, addend: Self) -> Self;
+
+    /// Values whose products and sums are rounded.
+    fn rough(rng: &mut fastrand::Rng, len: usize) -> Vec<Self> {
+        (0..len).map(|_| Self::of(2.0 * rng.f64() - 1.0)).collect()
+    }
+
+    /// What an element `old` of C becomes, for the pairs of elements of A and B in rising k.
+    fn product(
+        [alpha, beta]: [Self; 2],
+        pairs: impl Iterator<Item = [Self; 2]>,
+        old: Self,
+    ) -> Self {
+        let (zero, mut pairs) = (Self::zeroed(), pairs.peekable());
+        let scaled = match alpha == zero || pairs.peek().is_none() {
+            true => zero,
+            false => alpha.times(pairs.fold(zero, |sum, [a, b]| a.fma(b, sum))),
+        };
+        let result = if beta == zero { scaled } else { beta.fma(old, scaled) };
+        result.as_nan().unwrap_or(result)
+    }
+}
+
+macro_rules! reals {
+    ($($float:ty),*) => {$(impl Real for $float {
+        fn of(value: f64) -> Self { value as Self }
+        fn fma(self, factor: Self, addend: Self) -> Self { self.mul_add(factor, addend) }
+    })*};
+}
+
+reals!(f32, f64);
+
+/// Fails unless `buffer` has the bits of `wanted`.
+pub fn expect_bits<T: anydevice::Pod>(
+    stream: &anydevice::Stream,
+    buffer: &anydevice::Buffer<T>,
+    wanted: &[T],
+) -> anyhow::Result<()> {
+    let found = stream.download(buffer)?;
+    let differs = |(a, b): (&T, &T)| bytemuck::bytes_of(a) != bytemuck::bytes_of(b);
+    match found.iter().zip(wanted).position(differs) {
+        None => Ok(()),
+        Some(index) => anyhow::bail!("element {index} of {} differs", wanted.len()),
+    }
+}
 
 /// Calls a generic function for each element type.
 macro_rules! for_each_type {

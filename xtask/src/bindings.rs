@@ -149,6 +149,15 @@ fn all() -> Result<Vec<Binding>> {
                 CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC",
         },
         Binding {
+            file: "algorithms/src/product/cublas.rs",
+            source: "#include <cublas_v2.h>",
+            includes: cuda.clone(),
+            table: "device_toolchain",
+            functions: "cublasCreate_v2 cublasSetStream_v2 cublasSetWorkspace_v2 cublasSgemm_v2 \
+                cublasDgemm_v2 cublasSgemmStridedBatched cublasDgemmStridedBatched",
+            others: "",
+        },
+        Binding {
             file: "device-nvidia/src/bindings/nvtx.rs",
             source: "#define NVTX_NO_IMPL\n#include <nvtx3/nvToolsExt.h>",
             includes: cuda,

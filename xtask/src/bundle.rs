@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 const TESTS: &[&str] = &[
     "cg",
     "checker",
+    "elements",
     "conformance",
     "jacobi",
     "trace",
@@ -84,6 +85,8 @@ pub fn pack(shell: &Shell) -> Result<()> {
         "soak.c",
         "schedule.c",
         "sorts.c",
+        "products.c",
+        "results.h",
         "expect.h",
     ];
     let sources = sources.map(|name| format!("device-c/tests/{name}"));

@@ -119,6 +119,7 @@ fn checked(shell: &Shell) -> Result<()> {
     ["cg", "jacobi", "particles"]
         .into_iter()
         .try_for_each(|name| test(shell, &narrow, name, &[]))?;
+    test(shell, &narrow, "elements", &["the_field"])?;
     // That one runs the same kernels on larger grids.
     test(shell, &narrow, "wave", &["--skip", "in_a_uniform_medium"])?;
     test(shell, &narrow, "command", &["the_selftest"])?;
@@ -174,6 +175,8 @@ fn on_amd(shell: &Shell) -> Result<()> {
     for name in ["cg", "jacobi", "particles", "trace"] {
         test(shell, &usual, name, &[])?;
     }
+    test(shell, &usual, "elements", &["the_field"])?;
+    test(shell, &usual, "conformance", &["--ignored", "products::vendor"])?;
     test(shell, &usual, "soak", &["--ignored"])?;
     test(shell, &usual, "command", &["the_selftest"])?;
     test(shell, &narrow, "conformance", &["simt::", "kernels::", "a_sum_has"])?;

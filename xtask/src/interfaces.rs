@@ -50,6 +50,9 @@ fn interface(prototype: &str) -> Result<String> {
                 format!("{}, intent(out) :: {name}", fortran_type(pointee)?)
             }
             Some("const char ") => format!("character(kind=c_char), intent(in) :: {name}(*)"),
+            Some(own @ ("const struct anydevice_tensor " | "const struct anydevice_matrices ")) => {
+                format!("type({}), intent(in) :: {name}", own["const struct".len()..].trim())
+            }
             Some("const size_t ") => format!("integer(c_size_t), intent(in) :: {name}(*)"),
             _ if name == "arguments" => format!("type(c_ptr), intent(in) :: {name}(*)"),
             _ => format!("{}, value :: {name}", fortran_type(c)?),

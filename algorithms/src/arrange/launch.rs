@@ -24,9 +24,7 @@ impl Mover {
         if bytes == 0 {
             return Err(operation.invalid("the elements have no bytes"));
         }
-        let all = places[0].low_bits() | places[1].low_bits() | bytes;
-        let fits = |word: &Type| all.is_multiple_of(word.bytes());
-        let word = [Type::U64, Type::U32].into_iter().find(fits).unwrap_or(Type::U8);
+        let word = Type::widest_word(places[0].low_bits() | places[1].low_bits() | bytes);
         Ok(Self { operation, places, len, word, words: bytes / word.bytes() })
     }
 

@@ -60,6 +60,10 @@ pub trait Control {
     fn description(&self) -> &Description;
     /// Makes it this thread's current device for the vendor's own API.
     fn make_current(&self) -> Outcome<()>;
+    /// Calls `body` while it is current. A back end puts the application's own choice back afterwards.
+    fn while_current(&self, body: &mut dyn FnMut() -> Outcome<()>) -> Outcome<()> {
+        self.make_current().and_then(|()| body())
+    }
     /// Waits for all of its work, whoever enqueued it. This may break a capture on any thread.
     fn synchronize(&self) -> Outcome<()>;
     /// Bytes that can still be allocated.

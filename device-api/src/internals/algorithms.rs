@@ -75,6 +75,11 @@ impl<'a> Span<'a> {
         }
     }
 
+    /// The use that only reads its elements.
+    pub fn as_read(self) -> Use<'a> {
+        Use { access: Access::Read, ..self.used }
+    }
+
     /// Elements that are written.
     #[inline]
     pub fn written<T: Pod>(view: impl Into<ViewMut<'a, T>>) -> Self {

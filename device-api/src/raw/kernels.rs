@@ -151,6 +151,12 @@ impl Operation {
         Ok(Module { handle, name: recipe(program).name().to_owned(), kernels, image })
     }
 
+    /// Calls `body`, which sets up a vendor's library. Like a load, that may wait for the device.
+    pub fn like_a_load<T>(self, body: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (_untrapped, _permit) = (Untrapped::enter(), Permit::wait_for_load(self));
+        self.relaxed(body)
+    }
+
     fn symbol(self, name: &str) -> Result<CString> {
         CString::new(name).map_err(|_| self.invalid(format!("{name:?} holds a NUL")))
     }

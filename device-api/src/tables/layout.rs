@@ -77,9 +77,36 @@ pub struct Layout {
     pub(super) is_adopted: bool,
     /// A few ranges that cover those addresses, once a recording has needed them.
     pub(super) outline: OnceLock<Vec<Range<usize>>>,
-    /// The sources that have passed `check_source`, by address. The weak reference keeps another
-    /// table from getting that address.
-    pub(super) sources: Mutex<HashMap<usize, Weak<Layout>>>,
+    /// The index and the bytes of the shortest entry that is not empty, once that has been needed.
+    pub(super) shortest: OnceLock<Option<(usize, usize)>>,
+    /// The sources that have passed `check_source`, and those that have passed `check_disjoint`.
+    pub(super) sources: Passed,
+    pub(super) disjoint: Passed,
+}
+
+/// The tables that have passed a check, by address. The weak reference keeps another table from
+/// getting that address.
+#[derive(Debug, Default)]
+pub(super) struct Passed(Mutex<HashMap<usize, Weak<Layout>>>);
+
+impl Passed {
+    /// Runs `check`, unless `table` has passed before.
+    fn check_once(&self, table: &Arc<Layout>, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        let key = Arc::as_ptr(table) as usize;
+        if self.0.lock().contains_key(&key) {
+            return Ok(());
+        }
+        check()?;
+        // Dropped tables are removed only when the map is full, which keeps the cost linear.
+        let mut passed = self.0.lock();
+        if passed.len() == passed.capacity() {
+            passed.retain(|_, known| known.strong_count() > 0);
+            let live = passed.len();
+            passed.reserve(live);
+        }
+        passed.insert(key, Arc::downgrade(table));
+        Ok(())
+    }
 }
 
 impl Layout {
@@ -111,12 +138,34 @@ impl Layout {
         Ok(())
     }
 
+    /// The index and the bytes of the shortest entry that is not empty.
+    pub fn shortest(&self) -> Option<(usize, usize)> {
+        let Extents { count, entry_bytes, .. } = self.extents;
+        let uniform = (self.sizes.is_empty() && count > 0).then_some(entry_bytes);
+        let sizes = self.sizes.iter().copied().chain(uniform).enumerate();
+        *self.shortest.get_or_init(|| sizes.filter(|entry| entry.1 > 0).min_by_key(|entry| entry.1))
+    }
+
+    /// Fails if an entry shares a byte with one of `source`. A pair is examined only once.
+    pub fn check_disjoint(&self, operation: Operation, source: &Arc<Self>) -> Result<()> {
+        self.disjoint.check_once(source, || self.check_no_overlap(operation, source))
+    }
+
+    fn check_no_overlap(&self, operation: Operation, source: &Self) -> Result<()> {
+        if source.covered.overlaps_any(&self.covered) {
+            return Err(operation.invalid("the source and the destination overlap"));
+        }
+        Ok(())
+    }
+
     /// Fails unless `source` can be copied to this table. A pair is examined only once.
     pub fn check_source(&self, operation: Operation, source: &Arc<Self>) -> Result<()> {
-        let key = Arc::as_ptr(source) as usize;
-        if self.sources.lock().contains_key(&key) {
-            return Ok(());
-        }
+        let check =
+            || self.check_sizes(operation, source).and(self.check_no_overlap(operation, source));
+        self.sources.check_once(source, check)
+    }
+
+    fn check_sizes(&self, operation: Operation, source: &Self) -> Result<()> {
         let (count, offered) = (self.extents.count, source.extents.count);
         if count != offered {
             return Err(operation
@@ -133,17 +182,6 @@ impl Layout {
                 )));
             }
         }
-        if source.covered.overlaps_any(&self.covered) {
-            return Err(operation.invalid("the source and the destination overlap"));
-        }
-        // Dropped sources are removed only when the map is full, which keeps the cost linear.
-        let mut sources = self.sources.lock();
-        if sources.len() == sources.capacity() {
-            sources.retain(|_, known| known.strong_count() > 0);
-            let live = sources.len();
-            sources.reserve(live);
-        }
-        sources.insert(key, Arc::downgrade(source));
         Ok(())
     }
 }

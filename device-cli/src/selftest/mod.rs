@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod device;
+mod products;
 mod rearranging;
 
 use crate::Report;
@@ -39,8 +40,9 @@ pub fn run() -> Result<Report> {
     let device = anydevice::open()?;
     let (mut lines, mut results, mut failures) = (vec![device.info().to_string()], Vec::new(), 0);
     let mut skipped = Vec::new();
-    for &(name, check) in device::CHECKS.iter().chain(algorithms::CHECKS).chain(rearranging::CHECKS)
-    {
+    // A build that names no target compiles these at their first use.
+    let compiled = [rearranging::CHECKS, products::CHECKS].concat();
+    for &(name, check) in device::CHECKS.iter().chain(algorithms::CHECKS).chain(&compiled) {
         let ((sender, outcome), stream, start) = (mpsc::channel(), device.stream(), Instant::now());
         thread::spawn(move || {
             sender.send(stream.map_err(Into::into).and_then(|stream| check(&stream)))
@@ -48,7 +50,7 @@ pub fn run() -> Result<Report> {
         let outcome = outcome.recv_timeout(PATIENCE);
         if let Ok(Err(error)) = &outcome
             && crate::lacks_compiler(error)
-            && rearranging::CHECKS.iter().any(|(own, _)| *own == name)
+            && compiled.iter().any(|(own, _)| *own == name)
         {
             lines.push(format!("skipped {name}: {error:#}"));
             skipped.push(json!({ "name": name, "reason": format!("{error:#}") }));

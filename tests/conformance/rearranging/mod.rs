@@ -8,58 +8,8 @@ mod select;
 mod sort;
 
 use crate::common::*;
-use crate::numbers::{Sample, is_checked};
+use crate::numbers::{Key, OPERATORS, Sample, is_checked};
 use anydevice::{Operator, Pod, View, ViewMut};
-use std::cmp::Ordering;
-
-const OPERATORS: [Operator; 3] = [Operator::Sum, Operator::Min, Operator::Max];
-
-/// An element type's order, in plain Rust.
-trait Key: Sample {
-    /// The values that an order or an operator is most likely to get wrong.
-    fn special() -> Vec<Self>;
-
-    /// As a sort orders them.
-    fn compare(self, other: Self) -> Ordering;
-
-    /// NaN as the library returns it, if this is a NaN.
-    fn as_nan(self) -> Option<Self> {
-        None
-    }
-
-    fn nothing(operator: Operator) -> Self {
-        [Self::zeroed(), Self::TOP, Self::BOTTOM][operator as usize]
-    }
-
-    fn combine(self, operator: Operator, other: Self) -> Self {
-        let result = match (operator, self.compare(other)) {
-            (Operator::Sum, _) => self.plus(other),
-            (Operator::Min, Ordering::Less) | (Operator::Max, Ordering::Greater) => self,
-            _ => other,
-        };
-        self.as_nan().or(other.as_nan()).or(result.as_nan()).unwrap_or(result)
-    }
-}
-
-macro_rules! keys {
-    ($($integer:ty),*; $($float:ty),*) => {
-        $(impl Key for $integer {
-            fn special() -> Vec<Self> { vec![Self::MIN, Self::MAX, 0, !0] }
-            fn compare(self, other: Self) -> Ordering { self.cmp(&other) }
-        })*
-        $(impl Key for $float {
-            fn special() -> Vec<Self> {
-                vec![-0.0, Self::TOP, Self::BOTTOM, Self::NAN, Self::from_bits(!0), -Self::NAN]
-            }
-            fn compare(self, other: Self) -> Ordering {
-                self.as_nan().unwrap_or(self).total_cmp(&other.as_nan().unwrap_or(other))
-            }
-            fn as_nan(self) -> Option<Self> { self.is_nan().then_some(Self::NAN) }
-        })*
-    };
-}
-
-keys!(i8, u8, i32, u32, i64, u64; f32, f64);
 
 #[derive(Clone, Copy, Debug)]
 enum Shape {

@@ -1,0 +1,3 @@
+//! Turns a contraction of two tensors into a batch of matrix products.
+
+pub(crate) mod launch;

@@ -1,0 +1,3 @@
+//! Reduces a tensor along some of its axes.
+
+pub(crate) mod launch;

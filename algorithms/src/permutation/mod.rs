@@ -1,0 +1,3 @@
+//! Copies a tensor with its axes in another order.
+
+pub(crate) mod launch;
