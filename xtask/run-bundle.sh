@@ -42,7 +42,7 @@ run_test() {
 
 run_sanitize() {
   for tool in memcheck racecheck; do
-    compute-sanitizer --tool $tool --error-exitcode 1 \
+    ANYDEVICE_TEST_SANITIZED=1 compute-sanitizer --tool $tool --error-exitcode 1 \
       --target-processes application-only --report-api-errors no tests/conformance "$@"
   done
 }

@@ -172,6 +172,10 @@ impl<T: Float + From<f32> + Into<f64>> Bench<'_, T> {
                     "another engine ran"
                 );
                 let results = stream.download(self.outputs.slice(checked)?)?;
+                if engine == Engine::Vendor {
+                    // A large product lowers the card's clock, which the next one must not inherit.
+                    std::thread::sleep(std::time::Duration::from_millis(300));
+                }
                 let bench = (stream, self.peers);
                 let call = |stream: &Stream, set: usize| {
                     self.call(stream, case, &mut sets[set], is_ours).map(drop)

@@ -1,4 +1,4 @@
-//! Permutations against a copy, and reductions along axes against our sum, for tensors of 1 GiB.
+//! Permutations against our copy, and reductions along axes against our sum, for tensors of 1 GiB.
 
 use crate::peers::Peers;
 use crate::timing::{BothWays, Repeat, random};
@@ -69,7 +69,7 @@ impl Shapes {
 }
 
 fn of_type<T: Float + Into<f64>>(
-    bench @ (stream, peers): (&Stream, &Peers),
+    bench @ (stream, _): (&Stream, &Peers),
     convert: fn(f64) -> T,
 ) -> Result<()> {
     let (name, len, repeat) =
@@ -100,11 +100,10 @@ fn of_type<T: Float + Into<f64>>(
                     "{expression} is wrong"
                 );
             }
-            let peer =
-                repeat.time_both(bench, read != written, |stream, _| match read == written {
-                    true => peers.copy(stream, x.slice(..read)?, y.slice_mut(..read)?),
-                    false => stream.sum(x.slice(..read)?, y.slice_mut(..1)?),
-                })?;
+            let peer = repeat.time_both(bench, true, |stream, _| match read == written {
+                true => stream.copy(x.slice(..read)?, y.slice_mut(..read)?),
+                false => stream.sum(x.slice(..read)?, y.slice_mut(..1)?),
+            })?;
             comparison.add(
                 &format!("{expression} {:?}", shapes.lens[0]),
                 ours,

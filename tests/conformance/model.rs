@@ -174,7 +174,9 @@ fn run_thread(shared: &Shared, total: &mut TableMut<u32>, mix: &Mix, steps: &[St
                 joins.then(|| streams[stream].join(&fork)).transpose()?;
             }
             Step::Signalled(stream, work) => {
-                let _gate = gate(&streams[stream])?;
+                // compute-sanitizer turns another thread's query into a wait that blocks all launches.
+                let is_sanitized = std::env::var_os("ANYDEVICE_TEST_SANITIZED").is_some();
+                let _gate = Some(gate(&streams[stream])?).filter(|_| !is_sanitized);
                 run.perform(&streams[stream], work)?;
             }
             Step::Accumulate(stream, (from, to)) => {

@@ -19,7 +19,7 @@ pub use super::specialised::load_products;
 const LARGEST_SMALL: usize = 128;
 /// On the host, a batch with fewer multiplications takes less time than a compilation would save.
 const WORTH_COMPILING_ON_HOST: usize = 1 << 20;
-/// The most threads of the tiling for small batches, with tensor cores and without.
+/// The most threads of the tiling for small batches, on a GPU and on the host.
 const FEW_THREADS: [usize; 2] = [7 << 15, 1 << 15];
 /// The threads of a block. Up to `SPREAD_THREADS` in all, it has half of that, so that more
 /// multiprocessors get one.
@@ -114,6 +114,10 @@ pub fn multiply(
     batch.then(Plan::default(), operation, requested_engine(product))
 }
 
+fn is_on_host(operation: Operation) -> bool {
+    operation.description().target.platform() == Platform::Host
+}
+
 /// A factor as the kernel will take it, so that both agree on whether it is 0.
 fn rounded(element: Type, factor: f64) -> f64 {
     if element == Type::F32 { (factor as f32).into() } else { factor }
@@ -166,7 +170,7 @@ impl Batch {
             }
         }
         let wanted = Specialisation::new(self.element == Type::F64, &self.shape);
-        let is_brief = operation.description().target.platform() == Platform::Host
+        let is_brief = is_on_host(operation)
             && [m, n, k].into_iter().fold(self.count, usize::saturating_mul)
                 < WORTH_COMPILING_ON_HOST;
         let pair = match request {
@@ -196,10 +200,10 @@ impl Batch {
             return Err(too_large());
         }
         let work = |tiling: Tiling| {
-            let uses_warps =
-                tiling.uses_warps(&operation.description().target, element == Type::F64);
-            let threads = tiling.threads(uses_warps, [count, m, n], sources[0].stride == Some(0));
-            (threads, threads <= FEW_THREADS[usize::from(!uses_warps)])
+            let (target, has_one_a) =
+                (&operation.description().target, sources[0].stride == Some(0));
+            let threads = tiling.threads((target, element == Type::F64), [count, m, n], has_one_a);
+            (threads, threads <= FEW_THREADS[usize::from(is_on_host(operation))])
         };
         let (engine, kernel, threads): (_, &Kernel, _) = match specialised {
             None => (Engine::General, GENERAL.load(operation, element)?, work(Tiling::GENERAL).0),

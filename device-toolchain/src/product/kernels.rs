@@ -21,14 +21,15 @@ impl Tiling {
     /// That of the kernel for any shape.
     pub const GENERAL: Self = Self { by_threads: [4, 4, 2], by_warps: Some([4, 2, 2]) };
 
-    /// Whether its kernel uses tensor cores on `target`.
-    pub fn uses_warps(&self, target: &Target, is_f64: bool) -> bool {
-        self.by_warps.is_some() && is_f64 && matches!(target, Target::Nvidia { sm: 80.., .. })
-    }
-
     /// The threads for `count` matrices of `m` by `n`. All of those are below 2^32, and above 0.
-    pub fn threads(&self, uses_warps: bool, [count, m, n]: [usize; 3], has_one_a: bool) -> usize {
-        match self.by_warps.filter(|_| uses_warps) {
+    pub fn threads(
+        &self,
+        (target, is_f64): (&Target, bool),
+        [count, m, n]: [usize; 3],
+        has_one_a: bool,
+    ) -> usize {
+        let has_tensor_cores = is_f64 && matches!(target, Target::Nvidia { sm: 80.., .. });
+        match self.by_warps.filter(|_| has_tensor_cores) {
             Some([down, across, _]) => {
                 let columns = count * if has_one_a { n } else { n.next_multiple_of(16 * across) };
                 columns.div_ceil(16 * across).saturating_mul(32 * m.div_ceil(8 * down))
@@ -95,14 +96,18 @@ impl Specialisation {
             _ => [even_part(bands, 4), 2, even_part(steps, 7)],
         };
         let unless_tiny = |tiles| (!(1..=TINY).contains(&(m * n))).then_some(tiles);
-        let side = |len| even_part(len, if m * n <= TINY && m * n > 0 { 2 } else { 4 });
+        let (most, depth) = match (m, self.is_f64) {
+            (1..=8, _) => ([2, 2, 8], 16),
+            (_, true) => ([4, 4, 4], 16),
+            (_, false) => ([4, 9, 7], 32),
+        };
         [
             Tiling {
-                by_threads: [1, 1, even_part(k, 16)],
+                by_threads: [1, 1, even_part(k, depth)],
                 by_warps: unless_tiny([1, 1, even_part(steps, 21)]),
             },
             Tiling {
-                by_threads: [side(m), side(n), even_part(k, 4)],
+                by_threads: [0, 1, 2].map(|axis| even_part(self.known[axis], most[axis])),
                 by_warps: unless_tiny(whole),
             },
         ]

@@ -32,7 +32,8 @@ fn specialised_products_match_plain_rust_in_small_and_large_batches() {
     fn shape<T: Real>(sizes @ [m, n, _]: [usize; 3], has_warps: bool) {
         let first = Case::new(sizes, Engine::Specialised, sizes.iter().sum::<usize>() as u64);
         // So many entries get the kernel for large batches.
-        let many = if has_warps { 7200 * 16 / (m.div_ceil(8) * n) } else { 33_000 / (m * n) + 1 };
+        let threads = if device().info().platform() == Platform::Host { 33_000 } else { 232_000 };
+        let many = threads / if has_warps { 2 * m.div_ceil(8) * n } else { m * n } + 1;
         for seed in 0..if is_checked() { 3 } else { 8 } {
             let other = Case::new(sizes, Engine::Specialised, seed);
             let mut case = Case { is_transposed: first.is_transposed, gaps: first.gaps, ..other };

@@ -233,9 +233,17 @@ using Method = Threads;
 
 #endif
 
+// The second bound lets NVIDIA's compiler spend registers on loads in flight. HIP reads it in
+// another way.
+#ifdef ANYDEVICE_NVIDIA
+#define ANYDEVICE_PRODUCT_BOUNDS __launch_bounds__(128, 1)
+#else
+#define ANYDEVICE_PRODUCT_BOUNDS __launch_bounds__(128)
+#endif
+
 // `Warps` is for f64 where there are tensor cores.
 template <class T, class Shape, class Threads, class Warps>
-__global__ __launch_bounds__(128) void multiply(const T* a, const T* b, T* c, Products given) {
+__global__ ANYDEVICE_PRODUCT_BOUNDS void multiply(const T* a, const T* b, T* c, Products given) {
     release_successor();
     if (!given.has_constant_tables)
         await_predecessor();
