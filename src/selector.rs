@@ -28,6 +28,7 @@ const LOCAL_RANKS: &[&str] = &[
 /// | [`device`](Self::device) | `ANYDEVICE_DEVICE` | the launcher's node-local rank modulo the device count, else 0 |
 /// | [`host_warp`](Self::host_warp) | `ANYDEVICE_HOST_WARP` | 32 |
 /// | [`pools`](Self::pools) | `ANYDEVICE_POOLS` | `on`, but `off` from HIP 7 |
+/// | [`virtual_memory`](Self::virtual_memory) | `ANYDEVICE_VIRTUAL_MEMORY` | `on`, but `off` on AMD's GPUs |
 /// | [`check`](Self::check) | `ANYDEVICE_CHECK` | `off` |
 /// | [`cache`](Self::cache) | `ANYDEVICE_CACHE`: a folder, or `off` | a private folder in `TMPDIR` or `/tmp` |
 ///
@@ -49,6 +50,7 @@ pub struct Selector {
     device: Option<usize>,
     host_warp: Option<u32>,
     pools: Option<bool>,
+    virtual_memory: Option<bool>,
     check: Option<bool>,
     cache: Option<Cache>,
 }
@@ -105,6 +107,11 @@ impl Selector {
     /// Says whether [`Stream::alloc`](crate::Stream::alloc) may use the vendor's memory pool.
     pub fn pools(self, allowed: bool) -> Self {
         Self { pools: Some(allowed), ..self }
+    }
+
+    /// Says whether [`Device::alloc_growable`] may use virtual memory.
+    pub fn virtual_memory(self, allowed: bool) -> Self {
+        Self { virtual_memory: Some(allowed), ..self }
     }
 
     /// Says whether every access of every kernel is checked, which only the host can do.
@@ -184,17 +191,16 @@ impl Selector {
     }
 
     fn options(&self, platform: Platform, version: Option<(u32, u32)>) -> Outcome<Options> {
-        let pools = match self.pools {
-            Some(allowed) => allowed,
-            None => {
-                // HIP 7's pools have returned zeros, and corrupt the heap after a failed allocation.
-                let is_trusted = platform != Platform::Amd || version < Some((7, 0));
-                settings::parsed(&["ANYDEVICE_POOLS"], settings::switch)?
-                    .map_or(is_trusted, |(_, on)| on)
-            }
+        let switch = |given: Option<bool>, variable, is_trusted| match given {
+            Some(allowed) => Ok(allowed),
+            None => settings::parsed(&[variable], settings::switch)
+                .map(|set| set.map_or(is_trusted, |(_, on)| on)),
         };
+        let is_amd = platform == Platform::Amd;
         Ok(Options {
-            pools,
+            // HIP 7's pools have returned zeros, and corrupt the heap after a failed allocation.
+            pools: switch(self.pools, "ANYDEVICE_POOLS", !is_amd || version < Some((7, 0)))?,
+            virtual_memory: switch(self.virtual_memory, "ANYDEVICE_VIRTUAL_MEMORY", !is_amd)?,
             cache: self.cache.clone().unwrap_or_else(Cache::from_environment),
             checks_accesses: self.checks()?.is_some(),
             publishes_symbols: platform == Platform::Host && debugger::is_wanted()?,

@@ -20,6 +20,9 @@ pub enum Feature {
     StreamPriorities,
     /// The CPU and the device share one physical memory.
     IntegratedMemory,
+    /// A buffer from [`Device::alloc_growable`](crate::Device::alloc_growable) can take memory only
+    /// as it grows. On AMD's GPUs that has to be turned on too.
+    VirtualMemory,
 }
 
 /// A device's identity, limits and features. It displays as one line.

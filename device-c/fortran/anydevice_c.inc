@@ -37,6 +37,7 @@ integer(c_int32_t), parameter :: ANYDEVICE_NUMBER_HAS_REGISTERED_MEMORY = 7
 integer(c_int32_t), parameter :: ANYDEVICE_NUMBER_HAS_MEMORY_POOLS = 8
 integer(c_int32_t), parameter :: ANYDEVICE_NUMBER_HAS_COMPRESSION = 9
 integer(c_int32_t), parameter :: ANYDEVICE_NUMBER_HAS_INTEGRATED_MEMORY = 10
+integer(c_int32_t), parameter :: ANYDEVICE_NUMBER_HAS_VIRTUAL_MEMORY = 11
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_DEVICE = 0
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_PINNED = 1
 integer(c_int32_t), parameter :: ANYDEVICE_MEMORY_UNIFIED = 2
@@ -1171,6 +1172,31 @@ interface anydevice_alloc
     integer(c_size_t), value :: bytes
     type(c_ptr), intent(out) :: out_pointer
     integer(c_int32_t) :: anydevice_alloc_c
+  end function
+end interface
+
+interface anydevice_alloc_growable
+  function anydevice_alloc_growable_c( &
+      device, bytes, capacity, out_pointer) &
+      bind(C, name="anydevice_alloc_growable")
+    import
+    type(c_ptr), value :: device
+    integer(c_size_t), value :: bytes
+    integer(c_size_t), value :: capacity
+    type(c_ptr), intent(out) :: out_pointer
+    integer(c_int32_t) :: anydevice_alloc_growable_c
+  end function
+end interface
+
+interface anydevice_grow
+  function anydevice_grow_c( &
+      device, pointer, bytes) &
+      bind(C, name="anydevice_grow")
+    import
+    type(c_ptr), value :: device
+    type(c_ptr), value :: pointer
+    integer(c_size_t), value :: bytes
+    integer(c_int32_t) :: anydevice_grow_c
   end function
 end interface
 

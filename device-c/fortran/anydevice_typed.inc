@@ -4,10 +4,16 @@
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
   public :: anydevice_task_reads, anydevice_task_writes
-  public :: anydevice_tensor_of, anydevice_matrices_of
+  public :: anydevice_alloc_growable, anydevice_grow, anydevice_tensor_of, anydevice_matrices_of
 
   interface anydevice_alloc
     module procedure allocate_array
+  end interface
+  interface anydevice_alloc_growable
+    module procedure allocate_growable
+  end interface
+  interface anydevice_grow
+    module procedure grow_array
   end interface
   interface anydevice_free
     module procedure free_array
@@ -46,6 +52,12 @@
 
 contains
 
+  integer(c_size_t) function bytes_of(len)
+    integer(c_size_t), intent(in) :: len
+    if (real(len) * real(element_bytes) >= real(huge(len))) error stop 'anydevice: a size in bytes overflows'
+    bytes_of = max(len, 0_c_size_t) * element_bytes
+  end function
+
   integer(c_int32_t) function allocate_array(device, kind, len, x) result(status)
     type(c_ptr), intent(in) :: device
     integer(c_int32_t), intent(in) :: kind
@@ -54,9 +66,30 @@ contains
     type(c_ptr) :: memory
     ELEMENT, target, save :: nothing(0)
     x => nothing
-    if (real(len) * real(element_bytes) >= real(huge(len))) error stop 'anydevice: a size in bytes overflows'
-    status = anydevice_alloc(device, kind, max(len, 0_c_size_t) * element_bytes, memory)
+    status = anydevice_alloc(device, kind, bytes_of(len), memory)
     if (status == ANYDEVICE_OK .and. len > 0) call c_f_pointer(memory, x, [len])
+  end function
+
+  ! An empty array has no address that could grow, so this one needs at least one element.
+  integer(c_int32_t) function allocate_growable(device, len, capacity, x) result(status)
+    type(c_ptr), intent(in) :: device
+    integer(c_size_t), intent(in) :: len, capacity
+    ELEMENT, pointer, intent(out) :: x(:)
+    type(c_ptr) :: memory
+    nullify (x)
+    if (len < 1) error stop 'anydevice: a growable array needs at least one element'
+    status = anydevice_alloc_growable(device, bytes_of(len), bytes_of(capacity), memory)
+    if (status == ANYDEVICE_OK) call c_f_pointer(memory, x, [len])
+  end function
+
+  integer(c_int32_t) function grow_array(device, x, len) result(status)
+    type(c_ptr), intent(in) :: device
+    ELEMENT, pointer, intent(inout) :: x(:)
+    integer(c_size_t), intent(in) :: len
+    type(c_ptr) :: memory
+    memory = start(x, length(x))
+    status = anydevice_grow(device, memory, bytes_of(len))
+    if (status == ANYDEVICE_OK .and. len > length(x)) call c_f_pointer(memory, x, [len])
   end function
 
   integer(c_int32_t) function free_array(device, x) result(status)

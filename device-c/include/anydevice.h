@@ -182,6 +182,8 @@ typedef struct anydevice_tensor {
 
 #define ANYDEVICE_NUMBER_HAS_INTEGRATED_MEMORY 10
 
+#define ANYDEVICE_NUMBER_HAS_VIRTUAL_MEMORY 11
+
 #define ANYDEVICE_MEMORY_DEVICE 0
 
 #define ANYDEVICE_MEMORY_PINNED 1
@@ -669,6 +671,17 @@ anydevice_status anydevice_alloc(const struct anydevice_device *device,
                                  anydevice_memory kind,
                                  size_t bytes,
                                  void **out_pointer);
+
+// Allocates `bytes` of device memory with any contents, which anydevice_grow can extend in place up
+// to `capacity`. Without virtual memory, and by default on AMD's GPUs, all of that is taken now.
+anydevice_status anydevice_alloc_growable(const struct anydevice_device *device,
+                                          size_t bytes,
+                                          size_t capacity,
+                                          void **out_pointer);
+
+// Makes at least `bytes` usable from a pointer that anydevice_alloc_growable has given. What is
+// there stays, also if this fails, and work may use it meanwhile.
+anydevice_status anydevice_grow(const struct anydevice_device *device, void *pointer, size_t bytes);
 
 // Pins and maps memory of the caller's, until anydevice_free is given the same pointer.
 anydevice_status anydevice_register(const struct anydevice_device *device,

@@ -47,6 +47,7 @@ pub const ANYDEVICE_NUMBER_HAS_REGISTERED_MEMORY: anydevice_number = 7;
 pub const ANYDEVICE_NUMBER_HAS_MEMORY_POOLS: anydevice_number = 8;
 pub const ANYDEVICE_NUMBER_HAS_COMPRESSION: anydevice_number = 9;
 pub const ANYDEVICE_NUMBER_HAS_INTEGRATED_MEMORY: anydevice_number = 10;
+pub const ANYDEVICE_NUMBER_HAS_VIRTUAL_MEMORY: anydevice_number = 11;
 
 fn selector(index: i32) -> Result<Selector> {
     match usize::try_from(index) {
@@ -116,6 +117,7 @@ pub unsafe extern "C" fn anydevice_device_number(
             Feature::MemoryPools,
             Feature::Compression,
             Feature::IntegratedMemory,
+            Feature::VirtualMemory,
         ];
         let numbers: [&[i64]; 3] = [
             &sizes.map(|size| size as i64),

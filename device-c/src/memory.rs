@@ -23,6 +23,10 @@ fn side(is_host: bool) -> Side {
     if is_host { Side::Host } else { Side::Device }
 }
 
+fn unknown(pointer: *mut c_void) -> anydevice::Error {
+    invalid(format!("{pointer:?} is not a live allocation of this device"))
+}
+
 impl anydevice_device {
     /// Allocates `size` bytes, counts them as live, and returns their pointer. It is null for no bytes.
     fn hand_out(
@@ -38,14 +42,16 @@ impl anydevice_device {
         Ok(block.host.unwrap_or(block.address) as _)
     }
 
+    /// The block that starts at `pointer`.
+    fn block_from(&self, pointer: *mut c_void) -> Result<Block> {
+        let starts_there = |block: &Block| block.host.unwrap_or(block.address) == pointer as usize;
+        self.raw.block_at(pointer as usize).filter(starts_there).ok_or_else(|| unknown(pointer))
+    }
+
     /// Finds the live block that starts at `pointer`, and counts it as cached.
     fn take_back(&self, pointer: *mut c_void) -> Result<Block> {
-        let block = self
-            .raw
-            .block_at(pointer as usize)
-            .filter(|block| block.host.unwrap_or(block.address) == pointer as usize);
-        let unknown = || invalid(format!("{pointer:?} is not a live allocation of this device"));
-        block.filter(|block| self.raw.mark_cached(block.address)).ok_or_else(unknown)
+        let block = self.block_from(pointer)?;
+        self.raw.mark_cached(block.address).then_some(block).ok_or_else(|| unknown(pointer))
     }
 
     /// The open device that has allocated `address`, or this one if none has.
@@ -64,8 +70,10 @@ impl anydevice_device {
     unsafe fn free_when_idle(&self, operation: Operation, block: Block) -> Result<()> {
         // A GPU's driver waits by itself for most kinds of memory. We rely on that where we can,
         // because a wait of our own would break another thread's capture.
-        if matches!(block.placement, Placement::Compressible | Placement::Pooled)
-            || self.safe.info().platform() == Platform::Host
+        if matches!(
+            block.placement,
+            Placement::Compressible | Placement::Growable | Placement::Pooled
+        ) || self.safe.info().platform() == Platform::Host
         {
             operation.call(|backend| backend.synchronize())?;
         }
@@ -95,6 +103,51 @@ pub unsafe extern "C" fn anydevice_alloc(
         let allocate = || operation.relaxed(|| operation.allocate_anew(placement, bytes, allocate));
         // SAFETY: `out_pointer` is null or writable.
         unsafe { write_result(out_pointer, || device.hand_out(bytes, allocate)) }
+    })
+}
+
+/// Allocates `bytes` of device memory with any contents, which anydevice_grow can extend in place up
+/// to `capacity`. Without virtual memory, and by default on AMD's GPUs, all of that is taken now.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_alloc_growable(
+    device: Option<&'static anydevice_device>,
+    bytes: usize,
+    capacity: usize,
+    out_pointer: *mut *mut c_void,
+) -> anydevice_status {
+    on_device(device, "alloc_growable", |device, operation| {
+        if bytes > capacity || byte_size(capacity, 1)? == 0 {
+            return Err(invalid(format!(
+                "the capacity is {capacity}, and has to be at least {}",
+                bytes.max(1)
+            )));
+        }
+        // SAFETY: only this function has the block, which no work has used.
+        let allocate = || unsafe {
+            let block = operation.allocate_growable(capacity)?;
+            let free =
+                |_: &_| _ = operation.free(block.address, StreamHandle::new(ptr::null::<()>()));
+            operation.grow(block, bytes).inspect_err(free)?;
+            device.raw.mark_live(block.address, bytes, Location::caller());
+            Ok(block.address as _)
+        };
+        // SAFETY: `out_pointer` is null or writable.
+        unsafe { write_result(out_pointer, || operation.relaxed(allocate)) }
+    })
+}
+
+/// Makes at least `bytes` usable from a pointer that anydevice_alloc_growable has given. What is
+/// there stays, also if this fails, and work may use it meanwhile.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn anydevice_grow(
+    device: Option<&'static anydevice_device>,
+    pointer: *mut c_void,
+    bytes: usize,
+) -> anydevice_status {
+    on_device(device, "grow", |device, operation| {
+        let block = device.block_from(pointer)?;
+        // SAFETY: the block is the caller's, who grows and frees it from one thread at a time.
+        operation.relaxed(|| unsafe { operation.grow(block, bytes) })
     })
 }
 

@@ -7,13 +7,14 @@ use device_api::internals;
 use device_toolchain::{Driver, Request, Target, embedded_targets};
 use serde_json::{Value, json};
 
-const FEATURES: [Feature; 6] = [
+const FEATURES: [Feature; 7] = [
     Feature::UnifiedMemory,
     Feature::RegisteredMemory,
     Feature::MemoryPools,
     Feature::Compression,
     Feature::StreamPriorities,
     Feature::IntegratedMemory,
+    Feature::VirtualMemory,
 ];
 
 fn device(info: &DeviceInfo, lines: &mut Vec<String>) -> Value {

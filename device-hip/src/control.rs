@@ -21,6 +21,16 @@ const POOL_FUNCTIONS: &[&str] = &[
     "hipFreeAsync",
 ];
 const UNIFIED_FUNCTIONS: &[&str] = &["hipMallocManaged", "hipMemAdvise", "hipMemPrefetchAsync"];
+const PAGE_FUNCTIONS: &[&str] = &[
+    "hipMemGetAllocationGranularity",
+    "hipMemAddressReserve",
+    "hipMemAddressFree",
+    "hipMemCreate",
+    "hipMemRelease",
+    "hipMemMap",
+    "hipMemUnmap",
+    "hipMemSetAccess",
+];
 const WAIT_FUNCTIONS: &[&str] = &["hipStreamWaitValue32"];
 
 struct Amd {
@@ -40,8 +50,9 @@ pub fn discover() -> Result<Box<dyn Runtime>, NoRuntime> {
         (ask!(hip, hipRuntimeGetVersion(&mut version)), ask!(hip, hipGetDeviceCount(&mut count)))
     };
     let version = (version as u32 / 10_000_000, version as u32 / 100_000 % 100);
-    let is_required =
-        |name: &&str| ![POOL_FUNCTIONS, UNIFIED_FUNCTIONS, WAIT_FUNCTIONS].concat().contains(name);
+    let is_required = |name: &&str| {
+        ![POOL_FUNCTIONS, UNIFIED_FUNCTIONS, PAGE_FUNCTIONS, WAIT_FUNCTIONS].concat().contains(name)
+    };
     let fitness =
         library.require("HIP", version, OLDEST, hip.functions.missing().find(is_required));
     let path = library.path().display();
@@ -89,6 +100,10 @@ impl Runtime for Amd {
                 )
             )?;
         }
+        let (mut has_pages, attribute) = (0, hipDeviceAttributeVirtualMemoryManagementSupported);
+        // SAFETY: the pointer is to a live integer, which stays 0 if HIP does not know the attribute.
+        let _ =
+            unsafe { ask!(hip, hipDeviceGetAttribute(&mut has_pages, attribute, index as i32)) };
         let has = |flag: i32, functions: &[&str]| {
             flag != 0 && !hip.functions.missing().any(|name| functions.contains(&name))
         };
@@ -99,6 +114,7 @@ impl Runtime for Amd {
             ),
             (Feature::RegisteredMemory, device.canMapHostMemory != 0),
             (Feature::MemoryPools, has(device.memoryPoolsSupported, POOL_FUNCTIONS)),
+            (Feature::VirtualMemory, has(has_pages, PAGE_FUNCTIONS)),
             (Feature::StreamPriorities, least != greatest),
             (Feature::IntegratedMemory, device.integrated != 0),
         ];

@@ -14,6 +14,7 @@ mod exit;
 mod graphs;
 mod kernels;
 mod memory;
+mod pages;
 mod pool;
 mod streams;
 mod thread_end;

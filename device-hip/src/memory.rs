@@ -2,7 +2,7 @@
 
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
-use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle};
+use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle, VirtualMemory};
 use std::ffi::c_void;
 use std::ptr;
 
@@ -30,6 +30,10 @@ impl Gpu {
 }
 
 impl Memory for Gpu {
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self)
+    }
+
     fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block> {
         let mut address = ptr::null_mut();
         // SAFETY: the pointer is to a live value, and `mapped` gets pinned memory.

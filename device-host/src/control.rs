@@ -63,6 +63,7 @@ impl Runtime for Host {
                 Feature::UnifiedMemory,
                 Feature::RegisteredMemory,
                 Feature::IntegratedMemory,
+                Feature::VirtualMemory,
             ],
             word_waits: WordWaits::Always,
             load_waits: false,

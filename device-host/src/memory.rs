@@ -1,10 +1,11 @@
-//! Allocation. Every kind is the C library's memory, so sanitizers see all of it.
+//! Allocation. Every kind but virtual memory comes from the C library, so that sanitizers see it.
 
 use crate::control::Cpu;
 use crate::internals::Command;
 use device_api::ErrorKind;
 use device_api::contract::{
     ALIGNMENT, Block, Control, Failure, Memory, Outcome, Placement, Side, StreamHandle,
+    VirtualMemory,
 };
 use std::ptr;
 
@@ -18,14 +19,65 @@ fn no_pool<T>() -> Outcome<T> {
     Err(Failure::new(ErrorKind::Unsupported, "the host has no memory pool"))
 }
 
+fn out_of_memory<T>() -> Outcome<T> {
+    Err(Failure::new(ErrorKind::OutOfMemory, "the host is out of memory"))
+}
+
+impl Cpu {
+    /// Linux grants more than it has, and kills the process when that is used.
+    fn has_room(&self, bytes: usize) -> Outcome<bool> {
+        Ok(bytes < LARGE || bytes <= self.free_memory()?)
+    }
+}
+
+impl VirtualMemory for Cpu {
+    fn page_bytes(&self) -> Outcome<usize> {
+        // This is a multiple of every processor's own page.
+        Ok(64 << 10)
+    }
+
+    fn reserve(&self, bytes: usize) -> Outcome<usize> {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: the mapping is new, and so replaces nothing.
+        match unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_NONE, flags, -1, 0) } {
+            libc::MAP_FAILED => out_of_memory(),
+            address => Ok(address as usize),
+        }
+    }
+
+    unsafe fn map(&self, address: usize, bytes: usize) -> Outcome<()> {
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: the range is a part of a reservation that nothing uses yet.
+        match self.has_room(bytes)? && unsafe { libc::mprotect(address as _, bytes, access) } == 0 {
+            true => Ok(()),
+            false => out_of_memory(),
+        }
+    }
+
+    // The memory goes with its reservation.
+    unsafe fn unmap(&self, _: usize, _: usize) -> Outcome<()> {
+        Ok(())
+    }
+
+    unsafe fn unreserve(&self, address: usize, bytes: usize) -> Outcome<()> {
+        // SAFETY: this is a whole mapping from `reserve`, which the caller gives up.
+        unsafe { libc::munmap(address as _, bytes) };
+        Ok(())
+    }
+}
+
 impl Memory for Cpu {
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self)
+    }
+
     fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block> {
-        // Linux grants more than it has, and kills the process when that is used.
-        let fits = bytes < LARGE || bytes <= self.free_memory()?;
         let mut address = ptr::null_mut();
         // SAFETY: the alignment is a power of two, and the pointer is to a live value.
-        if !fits || unsafe { libc::posix_memalign(&mut address, ALIGNMENT, bytes) } != 0 {
-            return Err(Failure::new(ErrorKind::OutOfMemory, "the host is out of memory"));
+        if !self.has_room(bytes)?
+            || unsafe { libc::posix_memalign(&mut address, ALIGNMENT, bytes) } != 0
+        {
+            return out_of_memory();
         }
         if bytes >= 2 * HUGE_PAGE {
             let lead = address.align_offset(HUGE_PAGE);

@@ -21,7 +21,7 @@ const POOL_FUNCTIONS: &[&str] = &[
 ];
 const UNIFIED_FUNCTIONS: &[&str] =
     &["cuMemAllocManaged", "cuMemAdvise_v2", "cuMemPrefetchAsync_v2"];
-const COMPRESSION_FUNCTIONS: &[&str] = &[
+const PAGE_FUNCTIONS: &[&str] = &[
     "cuMemGetAllocationGranularity",
     "cuMemCreate",
     "cuMemRelease",
@@ -33,14 +33,15 @@ const COMPRESSION_FUNCTIONS: &[&str] = &[
 ];
 
 /// Each feature, the attribute that announces it, and the functions that only it needs.
-const FEATURES: [(Feature, CUdevice_attribute, &[&str]); 6] = [
+const FEATURES: [(Feature, CUdevice_attribute, &[&str]); 7] = [
     (Feature::UnifiedMemory, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, UNIFIED_FUNCTIONS),
     (Feature::RegisteredMemory, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, &[]),
     (Feature::MemoryPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, POOL_FUNCTIONS),
+    (Feature::Compression, CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED, PAGE_FUNCTIONS),
     (
-        Feature::Compression,
-        CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED,
-        COMPRESSION_FUNCTIONS,
+        Feature::VirtualMemory,
+        CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+        PAGE_FUNCTIONS,
     ),
     (Feature::StreamPriorities, CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED, &[]),
     (Feature::IntegratedMemory, CU_DEVICE_ATTRIBUTE_INTEGRATED, &[]),

@@ -13,6 +13,7 @@ mod events;
 mod graphs;
 mod kernels;
 mod memory;
+mod pages;
 mod streams;
 
 pub use control::discover;

@@ -2,12 +2,12 @@
 
 use crate::bindings::cuda::*;
 use crate::internals::Gpu;
-use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle};
+use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle, VirtualMemory};
 use std::ffi::c_void;
 use std::ptr;
 
 impl Gpu {
-    fn location(&self, side: Side) -> CUmemLocation {
+    pub(crate) fn location(&self, side: Side) -> CUmemLocation {
         match side {
             Side::Host => CUmemLocation { type_: CU_MEM_LOCATION_TYPE_HOST, id: 0 },
             Side::Device => CUmemLocation { type_: CU_MEM_LOCATION_TYPE_DEVICE, id: self.device },
@@ -44,50 +44,13 @@ impl Gpu {
         }
         Ok(*self.pool.get_or_init(|| pool))
     }
-
-    /// The properties of compressible memory, and `bytes` in whole pages of it.
-    fn compressible(&self, bytes: usize) -> Outcome<(CUmemAllocationProp, usize)> {
-        let (type_, location) = (CU_MEM_ALLOCATION_TYPE_PINNED, self.location(Side::Device));
-        let mut properties = CUmemAllocationProp { type_, location, ..Default::default() };
-        properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_GENERIC as u8;
-        let (mut page, smallest) = (0, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
-        // SAFETY: the pointers are to live values.
-        unsafe { call!(self, cuMemGetAllocationGranularity(&mut page, &properties, smallest)) }?;
-        Ok((properties, bytes.next_multiple_of(page)))
-    }
-
-    fn allocate_compressible(&self, bytes: usize) -> Outcome<CUdeviceptr> {
-        let (properties, bytes) = self.compressible(bytes)?;
-        let access = CUmemAccessDesc {
-            location: properties.location,
-            flags: CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
-        };
-        let (mut address, mut pages) = (0, 0);
-        // SAFETY: each step uses what the one before it made, and a mapping keeps its pages.
-        unsafe {
-            call!(self, cuMemAddressReserve(&mut address, bytes, 0, 0, 0))?;
-            let mapped =
-                call!(self, cuMemCreate(&mut pages, bytes, &properties, 0)).and_then(|()| {
-                    call!(self, cuMemMap(address, bytes, 0, pages, 0))
-                        .and(call!(self, cuMemRelease(pages)))
-                        .and_then(|()| call!(self, cuMemSetAccess(address, bytes, &access, 1)))
-                });
-            mapped.map(|()| address).inspect_err(|_| _ = self.unmap(address, bytes))
-        }
-    }
-
-    /// # Safety
-    /// These are whole, unused pages from `allocate_compressible`.
-    unsafe fn unmap(&self, address: CUdeviceptr, bytes: usize) -> Outcome<()> {
-        // SAFETY: the caller vouches for the range.
-        unsafe {
-            call!(self, cuMemUnmap(address, bytes))
-                .and(call!(self, cuMemAddressFree(address, bytes)))
-        }
-    }
 }
 
 impl Memory for Gpu {
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        Some(self)
+    }
+
     fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block> {
         let (mut address, mut host) = (0, ptr::null_mut());
         // SAFETY: the pointers are to live values, and `mapped` gets pinned memory.
@@ -101,7 +64,7 @@ impl Memory for Gpu {
                 Placement::Unified => {
                     call!(self, cuMemAllocManaged(&mut address, bytes, CU_MEM_ATTACH_GLOBAL))?
                 }
-                Placement::Compressible => address = self.allocate_compressible(bytes)?,
+                Placement::Compressible => address = self.allocate_compressible(bytes)? as _,
                 _ => call!(self, cuMemAlloc_v2(&mut address, bytes))?,
             }
         }
@@ -126,7 +89,7 @@ impl Memory for Gpu {
             match block.placement {
                 Placement::Pinned => call!(self, cuMemFreeHost(host)),
                 Placement::Registered => call!(self, cuMemHostUnregister(host)),
-                Placement::Compressible => self.unmap(address, self.compressible(block.bytes)?.1),
+                Placement::Compressible => self.free_compressible(block.address, block.bytes),
                 _ => call!(self, cuMemFree_v2(address)),
             }
         }

@@ -15,6 +15,7 @@ mod exits;
 mod failures;
 mod functions;
 mod graphs;
+mod growable;
 mod growth;
 mod host_functions;
 mod kernels;

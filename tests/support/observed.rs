@@ -111,6 +111,10 @@ impl Control for Observed {
 }
 
 impl Memory for Observed {
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        self.0.virtual_memory()
+    }
+
     forward! {
         allocate(placement: Placement, bytes: usize) -> Block;
         [unsafe] register(host: usize, bytes: usize) -> Block;

@@ -45,7 +45,9 @@ fn all() -> Result<Vec<Binding>> {
                 hipDeviceSynchronize hipStreamGetCaptureInfo hipThreadExchangeStreamCaptureMode \
                 hipStreamGetCaptureInfo_v2 hipStreamUpdateCaptureDependencies hipGraphClone \
                 hipGraphAddChildGraphNode hipGraphAddDependencies hipGraphRemoveDependencies \
-                hipGraphGetNodes hipGraphNodeGetDependencies hipGraphNodeGetType",
+                hipGraphGetNodes hipGraphNodeGetDependencies hipGraphNodeGetType \
+                hipMemGetAllocationGranularity hipMemAddressReserve hipMemAddressFree hipMemCreate \
+                hipMemRelease hipMemMap hipMemUnmap hipMemSetAccess",
             others: "hipEvent(Default|DisableTiming) hipHostMalloc(Portable|Mapped|Coherent) \
                 hipHostRegister(Portable|Mapped) hipMemAttachGlobal hipStreamNonBlocking \
                 hipStreamWaitValueGte hipStreamUpdateCaptureDependenciesFlags",

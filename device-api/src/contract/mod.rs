@@ -89,6 +89,10 @@ pub trait Memory {
     fn trim_pool(&self) -> Outcome<()>;
     /// Enqueues a fill with zero bytes.
     unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()>;
+    /// The device's virtual memory, if it has [`Feature::VirtualMemory`](crate::Feature).
+    fn virtual_memory(&self) -> Option<&dyn VirtualMemory> {
+        None
+    }
     /// Says where unified memory should live.
     unsafe fn prefer(&self, address: usize, bytes: usize, side: Side) -> Outcome<()>;
     /// Enqueues a move of unified memory.
@@ -99,6 +103,20 @@ pub trait Memory {
         bytes: usize,
         side: Side,
     ) -> Outcome<()>;
+}
+
+/// Addresses that get their memory later. Every address and size is a multiple of the page size.
+pub trait VirtualMemory {
+    /// The size of a page.
+    fn page_bytes(&self) -> Outcome<usize>;
+    /// Reserves addresses, and gives the first.
+    fn reserve(&self, bytes: usize) -> Outcome<usize>;
+    /// Puts new memory behind reserved addresses. If it fails, they still have none.
+    unsafe fn map(&self, address: usize, bytes: usize) -> Outcome<()>;
+    /// Frees the memory of one call of `map`, which no work uses any more.
+    unsafe fn unmap(&self, address: usize, bytes: usize) -> Outcome<()>;
+    /// Gives back a whole reservation, which has no memory any more.
+    unsafe fn unreserve(&self, address: usize, bytes: usize) -> Outcome<()>;
 }
 
 /// Copies between any two addresses that the platform knows, on any of its devices.

@@ -18,6 +18,8 @@ pub enum Placement {
     Device,
     /// Device memory that the hardware may compress.
     Compressible,
+    /// Device memory for a buffer that grows. It is a plain allocation, or reserved addresses.
+    Growable,
     /// Device memory from the stream-ordered pool.
     Pooled,
     /// Host memory that is pinned and mapped.

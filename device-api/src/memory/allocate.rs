@@ -14,7 +14,7 @@ use std::panic::Location;
 /// The user's call that a buffer is reported under. The library's own buffers have none.
 type Caller = Option<&'static Location<'static>>;
 
-fn byte_size<T>(operation: Operation, len: usize) -> Result<usize> {
+pub(super) fn byte_size<T>(operation: Operation, len: usize) -> Result<usize> {
     if align_of::<T>() > ALIGNMENT {
         return Err(
             operation.invalid(format!("elements may be aligned to {ALIGNMENT} bytes at most"))
@@ -151,22 +151,25 @@ impl Device {
                 (host as *mut T).write_bytes(0, len)
             },
             _ if buffer.is_empty() => {}
-            _ => {
-                let (utility, uses) = (self.core.raw.utility().timeline, [buffer.as_written()]);
-                let zero = |turn: &mut Turn| buffer.zero(operation, turn);
-                self.core.submit(operation, utility, &Work::command(&uses), zero)?;
-            }
+            _ => self.zero_new(operation, &buffer)?,
         }
         Ok(buffer)
     }
 
-    fn empty<T: Pod>(&self, placement: Placement, len: usize) -> Buffer<T> {
+    /// Enqueues the zeroing of a buffer that no work has used yet.
+    pub(super) fn zero_new<T: Pod>(&self, operation: Operation, buffer: &Buffer<T>) -> Result<()> {
+        let (utility, uses) = (self.core.raw.utility().timeline, [buffer.as_written()]);
+        let zero = |turn: &mut Turn| buffer.zero(operation, turn);
+        self.core.submit(operation, utility, &Work::command(&uses), zero)
+    }
+
+    pub(super) fn empty<T: Pod>(&self, placement: Placement, len: usize) -> Buffer<T> {
         let resource = self.core.track(MemoryKind::of(placement), Backing::None, None);
         Buffer::new(resource, Region { address: 0, host: None, len })
     }
 
     /// Makes a buffer of `block`, which earlier work may use until `busy_until`.
-    fn wrap<T: Pod>(
+    pub(super) fn wrap<T: Pod>(
         &self,
         block: Block,
         owned: Retired,
@@ -184,7 +187,7 @@ impl Device {
 }
 
 impl<T: Pod> Buffer<T> {
-    fn as_written(&self) -> Use<'_> {
+    pub(super) fn as_written(&self) -> Use<'_> {
         View::from(self).used(Access::Write)
     }
 

@@ -3,6 +3,7 @@
 mod allocate;
 mod buffer;
 mod cast;
+mod growth;
 mod guard;
 mod unified;
 mod usage;

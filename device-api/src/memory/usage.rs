@@ -24,7 +24,10 @@ impl MemoryKind {
 
     pub(crate) fn of(placement: Placement) -> Self {
         match placement {
-            Placement::Device | Placement::Compressible | Placement::Pooled => Self::Device,
+            Placement::Device
+            | Placement::Compressible
+            | Placement::Growable
+            | Placement::Pooled => Self::Device,
             Placement::Pinned => Self::Pinned,
             Placement::Registered => Self::Registered,
             Placement::Unified => Self::Unified,

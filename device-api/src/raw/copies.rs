@@ -37,7 +37,10 @@ impl Operation {
         let is_out_of_reach = |(owner, address): (&Device, usize)| {
             !ptr::eq(owner, self.device)
                 && owner.block_at(address).is_some_and(|block| {
-                    matches!(block.placement, Placement::Pooled | Placement::Compressible)
+                    matches!(
+                        block.placement,
+                        Placement::Pooled | Placement::Compressible | Placement::Growable
+                    )
                 })
         };
         let mut sides = owners.into_iter().zip([transfer.source, transfer.destination]);

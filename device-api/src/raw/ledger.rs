@@ -1,7 +1,7 @@
 //! The list of a device's allocations, and the usage counters that follow from it.
 
 use super::Device;
-use crate::contract::{Block, Grant};
+use crate::contract::{Block, Grant, Placement};
 use crate::sync::Mutex;
 use crate::{Allocation, MemoryKind, MemoryUsage};
 use std::collections::BTreeMap;
@@ -26,6 +26,15 @@ struct Entry {
     block: Block,
     /// This is set while the user holds the block, and empty while the library does.
     live: Option<Allocation>,
+    /// For reserved addresses, the offset at which each mapping ends.
+    mappings: Option<Vec<usize>>,
+}
+
+impl Entry {
+    /// The memory that it takes.
+    fn bytes(&self) -> usize {
+        self.mappings.as_ref().map_or(self.block.bytes, |ends| ends.last().copied().unwrap_or(0))
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -62,32 +71,72 @@ impl Entries {
 
 impl Ledger {
     pub fn insert(&self, block: Block) -> Block {
-        let mut entries = self.0.lock();
-        entries.totals[MemoryKind::of(block.placement) as usize].allocated += block.bytes;
+        self.insert_entry(Entry { block, live: None, mappings: None })
+    }
+
+    /// Enters reserved addresses, which have no memory yet.
+    pub fn insert_reserved(&self, block: Block) -> Block {
+        self.insert_entry(Entry { block, live: None, mappings: Some(Vec::new()) })
+    }
+
+    fn insert_entry(&self, entry: Entry) -> Block {
+        let (mut entries, block) = (self.0.lock(), entry.block);
+        entries.totals[MemoryKind::of(block.placement) as usize].allocated += entry.bytes();
         if let Some(host) = block.host.filter(|&host| host != block.address) {
             entries.mapped.insert(host, block.address);
         }
-        entries.blocks.insert(block.address, Entry { block, live: None });
+        entries.blocks.insert(block.address, entry);
         block
     }
 
-    pub fn remove(&self, address: usize) -> Option<Block> {
+    /// The bytes of the block at `address` that have memory.
+    pub fn usable_bytes(&self, address: usize) -> usize {
+        self.0.lock().blocks.get(&address).map_or(0, Entry::bytes)
+    }
+
+    /// Notes that the reserved addresses at `address` now have memory up to the offset `end`.
+    pub fn add_mapping(&self, address: usize, end: usize) {
+        let Entries { blocks, totals, .. } = &mut *self.0.lock();
+        let Some(entry) = blocks.get_mut(&address) else { return };
+        totals[MemoryKind::Device as usize].allocated += end.saturating_sub(entry.bytes());
+        entry.mappings.get_or_insert_default().push(end);
+    }
+
+    /// Counts at least `bytes` of the live block at `address` as live.
+    pub fn extend_live(&self, address: usize, bytes: usize) {
+        let mut entries = self.0.lock();
+        let live = entries.blocks.get(&address).and_then(|entry| entry.live.clone());
+        entries.set_live(address, live.map(|live| (live.bytes.max(bytes), live.location)));
+    }
+
+    /// Where the part that is in use of a growable block ends, if `pointer` is in one.
+    pub fn growable_end(&self, pointer: usize) -> Option<usize> {
+        let entries = self.0.lock();
+        let block =
+            entries.block_at(pointer).filter(|block| block.placement == Placement::Growable)?;
+        let entry = &entries.blocks[&block.address];
+        Some(block.address + entry.live.as_ref().map_or(entry.bytes(), |live| live.bytes))
+    }
+
+    /// Removes a block. For reserved addresses, this also gives the end of each mapping.
+    pub fn remove(&self, address: usize) -> Option<(Block, Option<Vec<usize>>)> {
         let mut entries = self.0.lock();
         entries.set_live(address, None);
-        let block = entries.blocks.remove(&address)?.block;
+        let entry = entries.blocks.remove(&address)?;
+        let block = entry.block;
         if let Some(host) = block.host {
             entries.mapped.remove(&host);
             entries.registered.remove(&host);
         }
-        entries.totals[MemoryKind::of(block.placement) as usize].allocated -= block.bytes;
-        Some(block)
+        entries.totals[MemoryKind::of(block.placement) as usize].allocated -= entry.bytes();
+        Some((block, entry.mappings))
     }
 
     /// Every live allocation, and if `with_cached` also the blocks that the library holds.
     pub fn grants(&self, with_cached: bool) -> Vec<Grant> {
-        let grant = |Entry { block, live }: &Entry| {
+        let grant = |entry @ Entry { block, live, .. }: &Entry| {
             let bytes =
-                live.as_ref().map(|live| live.bytes).or(with_cached.then_some(block.bytes))?;
+                live.as_ref().map(|live| live.bytes).or(with_cached.then_some(entry.bytes()))?;
             Some(Grant::Array { address: block.address, bytes, is_written: true })
         };
         self.0.lock().blocks.values().filter_map(grant).collect()

@@ -53,7 +53,11 @@ impl Operation {
     /// `stream` is valid. No work uses the block any more, unless the driver waits for that work.
     pub unsafe fn free(self, address: usize, stream: StreamHandle) -> Result<()> {
         let unknown = || self.invalid(format!("{address:#x} is not an allocation of this device"));
-        let block = self.device.ledger.remove(address).ok_or_else(unknown)?;
+        let (block, mappings) = self.device.ledger.remove(address).ok_or_else(unknown)?;
+        if let Some(ends) = mappings {
+            // SAFETY: the ledger had these mappings, and the caller guarantees that they are unused.
+            return unsafe { self.free_reserved(block, &ends) };
+        }
         // SAFETY: the ledger had the block, so it is allocated and this is its only free. The caller
         // guarantees that its uses are over.
         self.call(|backend| unsafe {

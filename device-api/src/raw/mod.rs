@@ -33,6 +33,7 @@
 mod capture;
 mod copies;
 mod foreign;
+mod growth;
 mod host_tasks;
 pub(crate) mod host_waits;
 mod kernels;
@@ -75,6 +76,8 @@ use std::sync::OnceLock;
 pub struct Options {
     /// Whether stream-ordered allocations may use the vendor's pool.
     pub pools: bool,
+    /// Whether buffers that grow may use virtual memory.
+    pub virtual_memory: bool,
     /// Where compiled kernels are kept.
     pub cache: Cache,
     /// Whether kernels are compiled and run with every access checked. Only the host can do that.
@@ -89,6 +92,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             pools: true,
+            virtual_memory: true,
             cache: Cache::from_environment(),
             checks_accesses: false,
             publishes_symbols: false,

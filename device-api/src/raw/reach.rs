@@ -34,8 +34,18 @@ impl Device {
         let allocations = move || self.ledger.grants(is_builtin);
         match reach {
             Reach::Listed(list) => {
-                let listed = list();
-                Some(Grants::new(move || listed.clone()))
+                // A range that ends where a growable buffer does grows with that buffer.
+                let end_of = move |address| self.ledger.growable_end(address);
+                let is_tail = |grant: &Grant| matches!(*grant, Grant::Array { address, bytes, .. } if end_of(address) == Some(address + bytes));
+                let listed =
+                    Vec::from_iter(list().into_iter().map(|grant| (grant, is_tail(&grant))));
+                let now = move |&(mut grant, is_tail): &(Grant, bool)| {
+                    if let (Grant::Array { address, bytes, .. }, true) = (&mut grant, is_tail) {
+                        *bytes = end_of(*address).map_or(*bytes, |end| end - *address);
+                    }
+                    grant
+                };
+                Some(Grants::new(move || listed.iter().map(now).collect()))
             }
             // A block may be freed in stream order before the kernel runs. And by the time that a
             // graph is replayed, its tables may point to newer blocks.

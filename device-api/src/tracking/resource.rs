@@ -2,7 +2,7 @@
 
 use super::Core;
 use super::history::History;
-use crate::contract::Grant;
+use crate::contract::{Block, Grant, Placement};
 use crate::raw::progress::Stamp;
 use crate::raw::reclaim::Retired;
 use crate::raw::{Extents, Footprint, Operation};
@@ -80,7 +80,11 @@ impl<'a> Use<'a> {
         for used in uses {
             let is_written = used.access == Access::Write;
             match used.extent {
-                Extent::Bytes { address, bytes } => footprint.add(address, bytes, is_written),
+                // All ranges that end where a growable buffer does share what it may grow by.
+                Extent::Bytes { address, bytes } => {
+                    let can_grow = used.resources.iter().any(|one| one.growable_block().is_some());
+                    footprint.add(address, bytes + usize::from(can_grow), is_written);
+                }
                 Extent::Table(layout) => layout.add_to(&mut footprint, is_written),
                 Extent::Unknown => {}
             }
@@ -156,6 +160,12 @@ impl Resource {
         let (core, kind, slot) = (self.core, self.kind, tracker.add_slot(history));
         let (backing, guards) = (Backing::PartOf(whole), AtomicU32::new(0));
         Arc::new(Self { core, slot, kind, backing, guards })
+    }
+
+    /// Its block, if that can grow. The parts of a split buffer cannot.
+    pub(crate) fn growable_block(&self) -> Option<Block> {
+        let Backing::Owned(Retired::Block(block)) = self.backing else { return None };
+        (block.placement == Placement::Growable).then_some(block)
     }
 
     #[inline]

@@ -1601,6 +1601,25 @@ pub const hipMemPoolAttrReservedMemHigh: hipMemPoolAttr = 6;
 pub const hipMemPoolAttrUsedMemCurrent: hipMemPoolAttr = 7;
 pub const hipMemPoolAttrUsedMemHigh: hipMemPoolAttr = 8;
 pub type hipMemPoolAttr = ffi::c_uint;
+pub const hipMemAccessFlagsProtNone: hipMemAccessFlags = 0;
+pub const hipMemAccessFlagsProtRead: hipMemAccessFlags = 1;
+pub const hipMemAccessFlagsProtReadWrite: hipMemAccessFlags = 3;
+pub type hipMemAccessFlags = ffi::c_uint;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct hipMemAccessDesc {
+    pub location: hipMemLocation,
+    pub flags: hipMemAccessFlags,
+}
+impl Default for hipMemAccessDesc {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
 pub const hipMemAllocationTypeInvalid: hipMemAllocationType = 0;
 pub const hipMemAllocationTypePinned: hipMemAllocationType = 1;
 pub const hipMemAllocationTypeUncached: hipMemAllocationType = 1073741824;
@@ -1677,6 +1696,55 @@ pub type hipStreamCaptureStatus = ffi::c_uint;
 pub const hipStreamAddCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 0;
 pub const hipStreamSetCaptureDependencies: hipStreamUpdateCaptureDependenciesFlags = 1;
 pub type hipStreamUpdateCaptureDependenciesFlags = ffi::c_uint;
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub struct hipMemAllocationProp {
+    pub type_: hipMemAllocationType,
+    pub __bindgen_anon_1: hipMemAllocationProp__bindgen_ty_1,
+    pub location: hipMemLocation,
+    pub win32HandleMetaData: *mut ffi::c_void,
+    pub allocFlags: hipMemAllocationProp__bindgen_ty_2,
+}
+#[repr(C)]
+#[derive(Copy, Clone)]
+pub union hipMemAllocationProp__bindgen_ty_1 {
+    pub requestedHandleType: hipMemAllocationHandleType,
+    pub requestedHandleTypes: hipMemAllocationHandleType,
+}
+impl Default for hipMemAllocationProp__bindgen_ty_1 {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Default, Copy, Clone)]
+pub struct hipMemAllocationProp__bindgen_ty_2 {
+    pub compressionType: ffi::c_uchar,
+    pub gpuDirectRDMACapable: ffi::c_uchar,
+    pub usage: ffi::c_ushort,
+}
+impl Default for hipMemAllocationProp {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug)]
+pub struct ihipMemGenericAllocationHandle {
+    _unused: [u8; 0],
+}
+pub type hipMemGenericAllocationHandle_t = *mut ihipMemGenericAllocationHandle;
+pub const hipMemAllocationGranularityMinimum: hipMemAllocationGranularity_flags = 0;
+pub const hipMemAllocationGranularityRecommended: hipMemAllocationGranularity_flags = 1;
+pub type hipMemAllocationGranularity_flags = ffi::c_uint;
 device_toolchain::function_table! {
     pub fn hipRuntimeGetVersion(runtimeVersion: *mut ffi::c_int) -> hipError_t;
     pub fn hipDeviceSynchronize() -> hipError_t;
@@ -1910,4 +1978,38 @@ device_toolchain::function_table! {
         numDependencies: usize,
         childGraph: hipGraph_t,
     ) -> hipError_t;
+    pub fn hipMemAddressFree(devPtr: *mut ffi::c_void, size: usize) -> hipError_t;
+    pub fn hipMemAddressReserve(
+        ptr: *mut *mut ffi::c_void,
+        size: usize,
+        alignment: usize,
+        addr: *mut ffi::c_void,
+        flags: ffi::c_ulonglong,
+    ) -> hipError_t;
+    pub fn hipMemCreate(
+        handle: *mut hipMemGenericAllocationHandle_t,
+        size: usize,
+        prop: *const hipMemAllocationProp,
+        flags: ffi::c_ulonglong,
+    ) -> hipError_t;
+    pub fn hipMemGetAllocationGranularity(
+        granularity: *mut usize,
+        prop: *const hipMemAllocationProp,
+        option: hipMemAllocationGranularity_flags,
+    ) -> hipError_t;
+    pub fn hipMemMap(
+        ptr: *mut ffi::c_void,
+        size: usize,
+        offset: usize,
+        handle: hipMemGenericAllocationHandle_t,
+        flags: ffi::c_ulonglong,
+    ) -> hipError_t;
+    pub fn hipMemRelease(handle: hipMemGenericAllocationHandle_t) -> hipError_t;
+    pub fn hipMemSetAccess(
+        ptr: *mut ffi::c_void,
+        size: usize,
+        desc: *const hipMemAccessDesc,
+        count: usize,
+    ) -> hipError_t;
+    pub fn hipMemUnmap(ptr: *mut ffi::c_void, size: usize) -> hipError_t;
 }

@@ -61,6 +61,7 @@ unsafe extern "C" fn hsa_system_get_info(attribute: hsa_system_info_t, out: *mut
         match attribute {
             HSA_SYSTEM_INFO_TIMESTAMP => answer(out, signals::now()),
             HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY => answer(out, 1_000_000_000u64),
+            HSA_AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED => answer(out, true),
             _ => answer(out, attribute == HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED),
         }
     }

@@ -16,6 +16,7 @@ mod blits;
 mod code;
 mod copies;
 mod memory;
+mod pages;
 mod queues;
 mod signals;
 mod unused;

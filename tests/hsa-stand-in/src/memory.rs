@@ -89,7 +89,7 @@ unsafe extern "C" fn hsa_amd_agent_memory_pool_get_info(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn hsa_amd_memory_pool_allocate(
+pub unsafe extern "C" fn hsa_amd_memory_pool_allocate(
     pool: u64,
     bytes: usize,
     _: u32,
@@ -112,7 +112,7 @@ unsafe extern "C" fn hsa_amd_memory_pool_allocate(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn hsa_amd_memory_pool_free(address: usize) -> Status {
+pub unsafe extern "C" fn hsa_amd_memory_pool_free(address: usize) -> Status {
     let Some((bytes, _)) = ALLOCATIONS.lock().remove(&address) else {
         return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     };

@@ -27,10 +27,8 @@ functions! {
     hsa_executable_agent_global_variable_define
     hsa_amd_interop_map_buffer hsa_amd_interop_unmap_buffer
     hsa_amd_ipc_memory_attach hsa_amd_ipc_memory_create hsa_amd_ipc_memory_detach
-    hsa_amd_vmem_address_free hsa_amd_vmem_address_reserve hsa_amd_vmem_map hsa_amd_vmem_unmap
     hsa_amd_vmem_export_shareable_handle hsa_amd_vmem_import_shareable_handle
-    hsa_amd_vmem_get_access hsa_amd_vmem_set_access
-    hsa_amd_vmem_handle_create hsa_amd_vmem_handle_release
+    hsa_amd_vmem_get_access
     hsa_amd_image_create hsa_ext_image_create hsa_ext_image_create_with_layout
     hsa_ext_image_data_get_info hsa_ext_image_destroy hsa_ext_image_export hsa_ext_image_import
     hsa_ext_sampler_create hsa_ext_sampler_destroy
