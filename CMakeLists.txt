@@ -10,6 +10,12 @@ find_package(Threads REQUIRED)
 find_program(ANYDEVICE_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
 set(ANYDEVICE_CARGO_PROFILE release CACHE STRING "Cargo's profile: release or dev")
 set(ANYDEVICE_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
+option(ANYDEVICE_MPI "Let communicators be made from those of MPI" OFF)
+set(features "")
+if(ANYDEVICE_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  set(features --features mpi)
+endif()
 
 string(TOLOWER "${DEVICE_BACKEND}" backend)
 if(NOT backend MATCHES "^(cuda|hip|none|)$")
@@ -28,7 +34,7 @@ set(built "${ANYDEVICE_CARGO_TARGET_DIR}/${folder}/libanydevice_c")
 set(shared_library "${PROJECT_BINARY_DIR}/libanydevice.so.0")
 add_custom_target(anydevice-cargo ALL
   COMMAND "${CMAKE_COMMAND}" -E env ${environment} "${ANYDEVICE_CARGO}" build --locked
-    --package device-c --profile ${ANYDEVICE_CARGO_PROFILE} --target-dir "${ANYDEVICE_CARGO_TARGET_DIR}"
+    --package device-c ${features} --profile ${ANYDEVICE_CARGO_PROFILE} --target-dir "${ANYDEVICE_CARGO_TARGET_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}.so" "${shared_library}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   BYPRODUCTS "${built}.a" "${built}.so" "${shared_library}"
@@ -51,6 +57,9 @@ target_compile_features(device PRIVATE cxx_std_17)
 _anydevice_require_cxx17(device)
 target_include_directories(device PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/device-c/include>")
 target_link_libraries(device PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+if(ANYDEVICE_MPI)
+  target_link_libraries(device PUBLIC MPI::MPI_CXX)
+endif()
 if(DEFINED USE_GRAPH_CAPTURING AND NOT USE_GRAPH_CAPTURING)
   target_compile_definitions(device PUBLIC ANYDEVICE_NO_GRAPHS)
 endif()

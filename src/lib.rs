@@ -19,6 +19,11 @@ pub use device_api::{
     Priority, ProfilerRange, ReadGuard, Result, Rows, Side, Signal, Signature, Stream, Table,
     TableMut, View, ViewMut, WriteGuard, kernel_struct,
 };
+#[cfg(feature = "mpi")]
+pub use device_collectives::mpi;
+pub use device_collectives::{
+    Collectives, Communicator, CommunicatorId, CommunicatorOptions, Transport,
+};
 pub use device_toolchain::product::{Engine, Product};
 pub use device_toolchain::{Platform, Program, include_program};
 pub use selector::{Choice, Selector};

@@ -12,32 +12,22 @@ use support::*;
 #[derive(PartialEq)]
 struct Results(String, String, Vec<u8>);
 
-fn run(mut command: Command, options: &str) -> Results {
+fn run(command: Command, options: &str) -> Results {
+    run_and_report(command, options).0
+}
+
+fn run_and_report(mut command: Command, options: &str) -> (Results, String) {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("my results");
     let report =
         finish(command.args(options.split_whitespace()).arg("--output").arg(&output)).success();
     let energy = report.lines().find_map(|line| line.strip_prefix("energy")).unwrap().trim();
-    Results(
+    let results = Results(
         energy.into(),
         fs::read_to_string(output.join("receivers.csv")).unwrap(),
         fs::read(output.join("field.png")).unwrap(),
-    )
-}
-
-fn mpirun() -> Command {
-    let mut command = Command::new("mpirun");
-    command.args([
-        "--allow-run-as-root",
-        "--oversubscribe",
-        "--bind-to",
-        "none",
-        "--mca",
-        "btl",
-        "self,vader",
-    ]);
-    command.args(["--mca", "btl_vader_single_copy_mechanism", "none"]);
-    command
+    );
+    (results, report)
 }
 
 /// The field of a point source in a uniform plane, from the 2-D Green's function.
@@ -101,6 +91,26 @@ fn any_number_of_ranks_gives_the_bytes_of_one_on_the_host() {
         let mut command = mpirun();
         command.args(["-n", ranks]).arg(example("wave-with-mpi").get_program());
         assert!(run(command, &format!("{options} {extra}")) == wanted, "{ranks} ranks");
+    }
+}
+
+#[test]
+#[serial]
+#[ignore = "needs Open MPI, and the wave that `cargo xtask ci` builds with it"]
+fn a_communicator_gives_the_bytes_of_one_rank_over_the_best_transport() {
+    let (mut on_host, options) = (example("wave"), "--grid 99 --steps 70");
+    on_host.env("ANYDEVICE_PLATFORM", "host");
+    let (wanted, is_nvidia) =
+        (run(on_host, options), device().info().platform() == anydevice::Platform::Nvidia);
+    for ranks in ["2", "3", "4"] {
+        let mut command = mpirun();
+        command.args(["-n", ranks]).args(AS_OWN_NODE).arg(example("wave-with-mpi").get_program());
+        let (found, report) = run_and_report(command, &format!("{options} --communicator"));
+        assert!(found == wanted, "{ranks} ranks");
+        assert!(
+            report.contains(if is_nvidia { "transport  Vendor" } else { "transport  Mpi" }),
+            "{report}"
+        );
     }
 }
 

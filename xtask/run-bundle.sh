@@ -13,7 +13,7 @@ export ANYDEVICE_PLATFORM=${ANYDEVICE_PLATFORM:-$vendor}
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD:${CUDA_HOME:-/usr/local/cuda}/lib64
 
 run_test() {
-  local skips=(--skip two_devices --skip clang --skip machine_code) status=0
+  local skips=(--skip two_devices --skip clang --skip machine_code --skip stand_in) status=0
   if [[ $ANYDEVICE_PLATFORM == nvidia ]]; then
     export HIP_PATH=$PWD/hip
   else

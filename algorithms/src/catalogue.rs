@@ -76,6 +76,7 @@ families! {
     contraction: "contraction/kernels.rs",
     fold: "fold/kernels.rs",
     permutation: "permutation/kernels.rs",
+    ranks: "ranks/kernels.rs",
 }
 
 impl Family {

@@ -33,7 +33,7 @@ impl<'a, T, From: Into<View<'a, T>>, To: Into<ViewMut<'a, T>>> InOut<'a, T> for 
 }
 
 /// The source and the destination.
-pub(crate) fn spans<'a, T: Pod>(arrays: impl InOut<'a, T>) -> [Span<'a>; 2] {
+pub fn spans<'a, T: Pod>(arrays: impl InOut<'a, T>) -> [Span<'a>; 2] {
     let (from, to) = arrays.resolve();
     let to = Span::written(to);
     [from.map_or(to, Span::read), to]

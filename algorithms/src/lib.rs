@@ -22,6 +22,7 @@ mod permutation;
 mod plan;
 mod product;
 pub mod programs;
+mod ranks;
 pub mod raw;
 mod reduction;
 mod scalars;
@@ -52,3 +53,11 @@ pub use segments::Segments;
 pub use select::Select;
 pub use sort::Sort;
 pub use tensor::{Contraction, Tensor, TensorMut, Tensors};
+
+/// What the crate of the collectives needs of the safe forms.
+pub mod internals {
+    pub use crate::arrays::check_disjoint;
+    pub use crate::elements::Sealed;
+    pub use crate::in_out::spans;
+    pub use crate::submit::{check_len, elements, items};
+}

@@ -226,7 +226,7 @@ impl<'k> Plan<'k> {
     /// addresses that the launcher was given are valid for what it says it does with them. Nothing
     /// else uses any of them in a conflicting way until the work has finished.
     pub unsafe fn enqueue(
-        mut self,
+        self,
         operation: Operation,
         stream: StreamHandle,
         scratch: usize,
@@ -235,6 +235,25 @@ impl<'k> Plan<'k> {
         if self.launches() == 0 {
             return Ok(());
         }
+        // SAFETY: this function has the same requirements.
+        unsafe {
+            let (name, all) =
+                (self.name, || self.enqueue_untraced(operation, stream, scratch, reach));
+            operation.traced(stream, Category::Algorithm, name, all)
+        }
+    }
+
+    /// Enqueues the launches as a part of a larger operation, which a trace shows as a whole.
+    ///
+    /// # Safety
+    /// The same as for [`enqueue`](Self::enqueue).
+    pub unsafe fn enqueue_untraced(
+        mut self,
+        operation: Operation,
+        stream: StreamHandle,
+        scratch: usize,
+        reach: Reach,
+    ) -> Result<()> {
         let launch = |Step { kernel, launch, bytes, scratch: places }: &mut Step| {
             for &(offset, within) in &*places {
                 let address = (scratch + within).to_ne_bytes();
@@ -248,12 +267,8 @@ impl<'k> Plan<'k> {
         };
         // SAFETY: the caller guarantees the stream and the memory.
         let call = |call: &blas::Call| unsafe { call.enqueue(operation, stream, scratch) };
-        let all = || {
-            self.steps.iter_mut().try_for_each(launch)?;
-            self.blas.iter().try_for_each(call)
-        };
-        // SAFETY: the caller guarantees the stream.
-        unsafe { operation.traced(stream, Category::Algorithm, self.name, all) }
+        self.steps.iter_mut().try_for_each(launch)?;
+        self.blas.iter().try_for_each(call)
     }
 }
 

@@ -14,6 +14,7 @@ pub use crate::permutation::launch::*;
 pub use crate::plan::{Elements, Plan, Scalar};
 pub use crate::product::launch::*;
 pub use crate::programs::preload;
+pub use crate::ranks::launch::*;
 pub use crate::reduction::launch::*;
 pub use crate::scan::launch::*;
 pub use crate::segments::launch::*;

@@ -58,11 +58,13 @@ pub(crate) unsafe fn run_choosing<Choice: Default>(
     unsafe { run(stream, name, uses, plan) }.map(|()| choice)
 }
 
-pub(crate) fn elements<T: Number>(span: Span) -> Elements {
+/// The numbers of `span`.
+pub fn elements<T: Number>(span: Span) -> Elements {
     Elements { element: T::TYPE, address: span.address, len: span.len }
 }
 
-pub(crate) fn items<T>(span: Span) -> Items {
+/// The elements of `span`.
+pub fn items<T>(span: Span) -> Items {
     Items { address: span.address, len: span.len, bytes: size_of::<T>() }
 }
 
@@ -85,7 +87,7 @@ impl<'a> ErrorCount<'a> {
 }
 
 /// Fails unless `what` has `expected` elements.
-pub(crate) fn check_len(
+pub fn check_len(
     operation: Operation,
     what: impl Display,
     len: usize,

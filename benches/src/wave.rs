@@ -17,7 +17,8 @@ const STEPS: usize = 32;
 
 pub fn run(stream: &Stream) -> Result<()> {
     let model = model::Model { grid: GRID, is_uniform: false };
-    let mut solver = solver::Solver::new(stream.device(), model, 0..GRID, 8 * STEPS + 1, false)?;
+    let mut solver =
+        solver::Solver::new(stream.device(), model, 0..GRID, 8 * STEPS + 1, false, None)?;
     solver.step()?;
     ensure!(
         solver.sample([model.point(model::SOURCE)].into_iter())? == [model.wavelet(0)],

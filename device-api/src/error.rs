@@ -27,6 +27,9 @@ pub enum ErrorKind {
     Fault,
     /// A host function panicked.
     HostFunction,
+    /// A collective failed, for example because another rank has died. Every wait on the device
+    /// repeats this error until the communicator has been dropped.
+    Communication,
     /// The process is a forked child of the one that opened the device.
     Forked,
     /// The process has begun to exit, and the vendor's driver is gone or going.
@@ -43,6 +46,7 @@ pub enum ErrorKind {
 /// | Kind | When |
 /// | --- | --- |
 /// | `Fault` | a kernel has failed on this device |
+/// | `Communication` | the call has waited for the device, and a collective has failed there |
 /// | `InvalidState` | the caller is a host function |
 /// | `Forked` | the caller is a forked child |
 /// | `Exiting` | the process is ending |

@@ -191,6 +191,7 @@ impl Stream {
     pub fn replay(&self, graph: &Graph) -> Result<()> {
         let operation = self.begin("replay")?;
         let Inner { handle, reads, writes, slots, conditions, host_functions, outline } = &*graph.0;
+        conditions.iter().filter_map(Condition::health).try_for_each(|one| one.check(operation))?;
         let effects =
             Effects { conditions, calls_host: !host_functions.is_empty(), ..Effects::COMMAND };
         let (uses, footprint) = (uses(reads, writes), Some(&outline.footprint));

@@ -1,8 +1,9 @@
 //! Closures that run on the host, in a stream's order.
 
+use crate::contract::StreamHandle;
 use crate::operands::{Operands, Places};
 use crate::raw::progress::{Effects, Stamp};
-use crate::raw::{HostTask, Operation};
+use crate::raw::{HostCall, HostTask, Operation};
 use crate::tracking::panics::{self, Calls};
 use crate::tracking::{Use, Work};
 use crate::{Result, Stream, unwind};
@@ -90,19 +91,33 @@ impl Stream {
         work: Work,
         function: impl FnMut() + Send + 'static,
     ) -> Result<()> {
+        let work = Work { effects: Effects::default(), ..work };
+        self.call_host_within(operation, work, function, |_, call| call())
+    }
+
+    /// The same for an operation that `enqueue` gives to the driver, with the call among other work.
+    pub(crate) fn call_host_within(
+        &self,
+        operation: Operation,
+        work: Work,
+        function: impl FnMut() + Send + 'static,
+        enqueue: impl FnOnce(StreamHandle, HostCall) -> Result<()>,
+    ) -> Result<()> {
         let (calls, is_recorded) = (Arc::<Calls>::default(), self.0.recording.is_some());
         let mut contained =
             Contained { function: Some(function), calls: calls.clone(), stamp: None, is_recorded };
         // A task that is never enqueued is dropped on return, when no lock is held any more.
         let mut task = HostTask::new(operation, &self.0.raw, move || contained.call())?;
-        let effects = Effects { calls_host: true, ..Effects::default() };
+        let effects = Effects { calls_host: true, ..work.effects };
         let host_functions = slice::from_ref(&calls);
         self.submit(operation, Work { effects, host_functions, ..work }, |turn| {
             let expected = if is_recorded { &[] } else { host_functions };
+            let (stream, stamp) = (turn.stream(), turn.timeline.latest());
             // SAFETY: this is the task's own stream. In a recording, `submit` has found the capture
             // open, and a graph's replays are ordered after each other.
-            let enqueue = || unsafe { task.enqueue(operation, turn.stream()) };
-            Calls::expect(expected, turn.timeline.latest(), enqueue)
+            let mut call =
+                || Calls::expect(expected, stamp, || unsafe { task.enqueue(operation, stream) });
+            enqueue(stream, &mut call)
         })
     }
 }

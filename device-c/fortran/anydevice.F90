@@ -16,7 +16,7 @@ module anydevice_c
   use, intrinsic :: iso_c_binding
   implicit none
 
-  ! anydevice.h describes these two. anydevice_tensor_of and anydevice_matrices_of make them of arrays.
+  ! anydevice.h describes these. A function whose name ends in _of makes each of an array.
   type, bind(C) :: anydevice_tensor
     type(c_ptr) :: data = c_null_ptr
     integer(c_int32_t) :: element = 0, rank = 0
@@ -27,6 +27,11 @@ module anydevice_c
     integer(c_int32_t) :: element = 0
     logical(c_bool) :: is_table = .false., is_transposed = .false.
     integer(c_size_t) :: rows = 0, columns = 0, leading = 0, stride = 0, count = 0
+  end type
+  type, bind(C) :: anydevice_message
+    type(c_ptr) :: data = c_null_ptr
+    integer(c_size_t) :: bytes = 0
+    integer(c_int32_t) :: rank = 0
   end type
 
   include 'anydevice_c.inc'

@@ -140,6 +140,68 @@
       stream)
   end function
 
+  integer(c_int32_t) function anydevice_all_reduce_typed( &
+      communicator, reduction, y, x, stream) result(status)
+    type(c_ptr), intent(in) :: communicator
+    integer(c_int32_t), intent(in) :: reduction
+    ELEMENT, pointer, intent(in) :: y(:)
+    ELEMENT, pointer, intent(in) :: x(:)
+    type(c_ptr), intent(in) :: stream
+    status = anydevice_all_reduce(communicator, &
+      reduction, &
+      ELEMENT_TYPE, &
+      start(y, length(y)), &
+      start(x, length(y)), &
+      length(y), &
+      stream)
+  end function
+
+  integer(c_int32_t) function anydevice_broadcast_typed( &
+      communicator, root, y, stream) result(status)
+    type(c_ptr), intent(in) :: communicator
+    integer(c_int32_t), intent(in) :: root
+    ELEMENT, pointer, intent(in) :: y(:)
+    type(c_ptr), intent(in) :: stream
+    status = anydevice_broadcast(communicator, &
+      root, &
+      ELEMENT_TYPE, &
+      start(y, length(y)), &
+      length(y), &
+      stream)
+  end function
+
+  integer(c_int32_t) function anydevice_all_gather_typed( &
+      communicator, y, x, stream) result(status)
+    type(c_ptr), intent(in) :: communicator
+    ELEMENT, pointer, intent(in) :: y(:)
+    ELEMENT, pointer, intent(in) :: x(:)
+    type(c_ptr), intent(in) :: stream
+    status = anydevice_all_gather(communicator, &
+      ELEMENT_TYPE, &
+      start(y, length(y)), &
+      length(y), &
+      start(x, length(x)), &
+      length(x), &
+      stream)
+  end function
+
+  integer(c_int32_t) function anydevice_reduce_scatter_typed( &
+      communicator, reduction, y, x, stream) result(status)
+    type(c_ptr), intent(in) :: communicator
+    integer(c_int32_t), intent(in) :: reduction
+    ELEMENT, pointer, intent(in) :: y(:)
+    ELEMENT, pointer, intent(in) :: x(:)
+    type(c_ptr), intent(in) :: stream
+    status = anydevice_reduce_scatter(communicator, &
+      reduction, &
+      ELEMENT_TYPE, &
+      start(y, length(y)), &
+      length(y), &
+      start(x, length(x)), &
+      length(x), &
+      stream)
+  end function
+
   integer(c_int32_t) function anydevice_scan_typed( &
       device, reduction, y, x, is_exclusive, stream) result(status)
     type(c_ptr), intent(in) :: device

@@ -35,6 +35,22 @@
   interface anydevice_exact_sum
     module procedure anydevice_exact_sum_typed
   end interface
+  public :: anydevice_all_reduce
+  interface anydevice_all_reduce
+    module procedure anydevice_all_reduce_typed
+  end interface
+  public :: anydevice_broadcast
+  interface anydevice_broadcast
+    module procedure anydevice_broadcast_typed
+  end interface
+  public :: anydevice_all_gather
+  interface anydevice_all_gather
+    module procedure anydevice_all_gather_typed
+  end interface
+  public :: anydevice_reduce_scatter
+  interface anydevice_reduce_scatter
+    module procedure anydevice_reduce_scatter_typed
+  end interface
   public :: anydevice_scan
   interface anydevice_scan
     module procedure anydevice_scan_typed

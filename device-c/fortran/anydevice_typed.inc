@@ -4,7 +4,7 @@
   private
   public :: anydevice_alloc, anydevice_free, anydevice_copy, anydevice_upload, anydevice_download
   public :: anydevice_task_reads, anydevice_task_writes
-  public :: anydevice_alloc_growable, anydevice_grow, anydevice_tensor_of, anydevice_matrices_of
+  public :: anydevice_alloc_growable, anydevice_grow, anydevice_tensor_of, anydevice_matrices_of, anydevice_message_of
 
   interface anydevice_alloc
     module procedure allocate_array
@@ -42,6 +42,9 @@
   end interface
   interface anydevice_tensor_of
     module procedure tensor_of
+  end interface
+  interface anydevice_message_of
+    module procedure message_of
   end interface
   interface anydevice_matrices_of
     module procedure matrices_of
@@ -117,6 +120,12 @@ contains
     type(c_ptr), intent(in) :: device, stream
     ELEMENT, pointer, intent(in) :: x(:)
     status = anydevice_task_writes(device, start(x, length(x)), length(x) * element_bytes, stream)
+  end function
+
+  type(anydevice_message) function message_of(x, rank)
+    ELEMENT, pointer, intent(in) :: x(:)
+    integer(c_int32_t), intent(in) :: rank
+    message_of = anydevice_message(start(x, length(x)), length(x) * element_bytes, rank)
   end function
 
   ! These two take the `len` elements of a host array of any rank, and wait for the stream. The

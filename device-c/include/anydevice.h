@@ -11,8 +11,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The size of the id by which the ranks of one communicator find each other.
+#define ANYDEVICE_ID_BYTES 128
+
 // As an index, the device that the environment and the launcher's local rank choose.
 #define ANYDEVICE_DEFAULT_DEVICE -1
+
+// One rank's end of a group of processes, each with a device.
+typedef struct anydevice_communicator anydevice_communicator;
 
 // An open device. It stays open until the process ends, and any thread may use it.
 typedef struct anydevice_device anydevice_device;
@@ -58,6 +64,16 @@ typedef struct anydevice_non_finite {
   uint64_t infinities;
   uint64_t first;
 } anydevice_non_finite;
+
+// What anydevice_exchange sends to another rank, or receives from it.
+typedef struct anydevice_message {
+  void *data;
+  size_t bytes;
+  int32_t rank;
+} anydevice_message;
+
+// What carries the collectives of a communicator.
+typedef int32_t anydevice_transport;
 
 // A property of a device that is text. It is empty if the device does not have it.
 typedef int32_t anydevice_text;
@@ -143,6 +159,15 @@ typedef struct anydevice_tensor {
 #define ANYDEVICE_TOLERANCE_RELATIVE 1
 
 #define ANYDEVICE_TOLERANCE_ULPS 2
+
+// Only a request: the vendor's library if that works on all ranks, and else MPI.
+#define ANYDEVICE_TRANSPORT_ANY 0
+
+// NCCL or RCCL.
+#define ANYDEVICE_TRANSPORT_VENDOR 1
+
+// Pinned memory and MPI, which has to be initialised with MPI_THREAD_MULTIPLE.
+#define ANYDEVICE_TRANSPORT_MPI 2
 
 #define ANYDEVICE_PLATFORM_AMD 0
 
@@ -230,6 +255,9 @@ typedef struct anydevice_tensor {
 
 // The process has begun to exit, and the vendor's driver is gone or going.
 #define ANYDEVICE_EXITING 10
+
+// A collective has failed. Every wait on the device repeats this until its communicator is destroyed.
+#define ANYDEVICE_COMMUNICATION_ERROR 11
 
 #ifdef __cplusplus
 extern "C" {
@@ -462,6 +490,84 @@ anydevice_status anydevice_unpack(const struct anydevice_sizes *sizes,
                                   void *const *to,
                                   const void *from,
                                   void *stream);
+
+// Sets each of `y` to the sum, min or max of that of `x` over all ranks. `y` may be `x`. A sum of
+// ANYDEVICE_ACCUMULATOR is exact, and so has the same bits for any number of ranks.
+//
+// All ranks make the same collective calls in the same order. The caller orders the calls of one
+// communicator, for example on one stream.
+anydevice_status anydevice_all_reduce(const struct anydevice_communicator *communicator,
+                                      anydevice_reduction reduction,
+                                      anydevice_type element,
+                                      void *y,
+                                      const void *x,
+                                      size_t len,
+                                      void *stream);
+
+// Copies `y` of the rank `root` to `y` of every other.
+anydevice_status anydevice_broadcast(const struct anydevice_communicator *communicator,
+                                     int32_t root,
+                                     anydevice_type element,
+                                     void *y,
+                                     size_t len,
+                                     void *stream);
+
+// Gives `y` the `x` of every rank, in the order of the ranks.
+anydevice_status anydevice_all_gather(const struct anydevice_communicator *communicator,
+                                      anydevice_type element,
+                                      void *y,
+                                      size_t y_len,
+                                      const void *x,
+                                      size_t len,
+                                      void *stream);
+
+// Combines `x` as anydevice_all_reduce does, and gives `y` only this rank's equal share.
+anydevice_status anydevice_reduce_scatter(const struct anydevice_communicator *communicator,
+                                          anydevice_reduction reduction,
+                                          anydevice_type element,
+                                          void *y,
+                                          size_t y_len,
+                                          const void *x,
+                                          size_t len,
+                                          void *stream);
+
+// Sends and receives messages all at once. Only the ranks that are named take part. The messages from
+// one rank to another are received in their order, each by one of its own size.
+anydevice_status anydevice_exchange(const struct anydevice_communicator *communicator,
+                                    const struct anydevice_message *sends,
+                                    size_t send_count,
+                                    const struct anydevice_message *receives,
+                                    size_t receive_count,
+                                    void *stream);
+
+// Writes a new id of ANYDEVICE_ID_BYTES, which the caller passes to the other ranks by any means.
+anydevice_status anydevice_communicator_id(const struct anydevice_device *device, uint8_t *id);
+
+// Joins `size` ranks over NCCL or RCCL, and waits for the others. A collective fails if it takes more
+// than `timeout` seconds once its stream has reached it. A timeout of 0 means ten minutes.
+anydevice_status anydevice_communicator_create(const struct anydevice_device *device,
+                                               const uint8_t *id,
+                                               int32_t rank,
+                                               int32_t size,
+                                               double timeout,
+                                               struct anydevice_communicator **out_communicator);
+
+// The same with the ranks of an MPI communicator, all of which call this. `world` is Fortran's handle
+// of that, as MPI_Comm_c2f gives it. The library has to be built with ANYDEVICE_MPI.
+anydevice_status anydevice_communicator_from_mpi(const struct anydevice_device *device,
+                                                 int32_t world,
+                                                 anydevice_transport transport,
+                                                 double timeout,
+                                                 struct anydevice_communicator **out_communicator);
+
+// Gives this rank's number, the number of ranks, and what carries their collectives.
+anydevice_status anydevice_communicator_describe(const struct anydevice_communicator *communicator,
+                                                 int32_t *out_rank,
+                                                 int32_t *out_size,
+                                                 anydevice_transport *out_transport);
+
+// Waits for its device, and destroys a communicator whose graphs have been destroyed. Null is ignored.
+anydevice_status anydevice_communicator_destroy(struct anydevice_communicator *communicator);
 
 // Counts the visible devices of the platform that the environment chooses.
 anydevice_status anydevice_device_count(int32_t *out_count);

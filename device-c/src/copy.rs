@@ -67,7 +67,9 @@ pub unsafe extern "C" fn anydevice_copy_2d(
                 operation.enqueue_commands(stream, 1, copy).map(|()| is_captured)
             })?;
             match must_wait && !is_captured {
-                true => operation.call(|backend| backend.synchronize_stream(stream)),
+                true => operation
+                    .call(|backend| backend.synchronize_stream(stream))
+                    .and_then(|()| operation.check_collectives()),
                 false => Ok(()),
             }
         }

@@ -59,7 +59,7 @@ pub unsafe extern "C" fn anydevice_event_synchronize(
     device: Option<&'static anydevice_device>,
     handle: *mut c_void,
 ) -> anydevice_status {
-    on_device(device, "event_synchronize", |_, operation| {
+    waiting(device, "event_synchronize", |operation| {
         event(handle)
             // SAFETY: the event is not null, so it is a valid one of the caller's.
             .and_then(|event| operation.call(|backend| unsafe { backend.synchronize_event(event) }))
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn anydevice_event_is_done(
     handle: *mut c_void,
     out_is_done: *mut bool,
 ) -> anydevice_status {
-    on_device(device, "event_is_done", |_, operation| {
+    waiting(device, "event_is_done", |operation| {
         let event = event(handle)?;
         // SAFETY: the event is a valid one of the caller's, and `out_is_done` is null or writable.
         unsafe {

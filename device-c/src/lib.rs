@@ -12,6 +12,8 @@ mod algorithms;
 mod arguments;
 mod auxiliary;
 mod batch;
+mod collectives;
+mod communicators;
 mod control;
 mod copy;
 mod events;

@@ -24,6 +24,8 @@ pub const ANYDEVICE_FORKED: anydevice_status = 8;
 pub const ANYDEVICE_DRIVER_ERROR: anydevice_status = 9;
 /// The process has begun to exit, and the vendor's driver is gone or going.
 pub const ANYDEVICE_EXITING: anydevice_status = 10;
+/// A collective has failed. Every wait on the device repeats this until its communicator is destroyed.
+pub const ANYDEVICE_COMMUNICATION_ERROR: anydevice_status = 11;
 
 thread_local! {
     /// The message of the last failure.
@@ -85,6 +87,7 @@ pub fn guarded(name: &'static str, body: impl FnOnce() -> Result<()>) -> anydevi
         ErrorKind::Fault => ANYDEVICE_FAULT,
         ErrorKind::Forked => ANYDEVICE_FORKED,
         ErrorKind::Exiting => ANYDEVICE_EXITING,
+        ErrorKind::Communication => ANYDEVICE_COMMUNICATION_ERROR,
         _ => ANYDEVICE_DRIVER_ERROR,
     }
 }
@@ -98,5 +101,17 @@ pub fn on_device(
     guarded(name, || {
         let device = given(device, "the device")?;
         body(device, device.raw.begin(name)?)
+    })
+}
+
+/// Does the same as [`on_device`] for a body that waits for work, or asks about it. So this also
+/// fails if a collective has.
+pub fn waiting(
+    device: Handle,
+    name: &'static str,
+    body: impl FnOnce(Operation) -> Result<()>,
+) -> anydevice_status {
+    on_device(device, name, |_, operation| {
+        body(operation).and_then(|()| operation.check_collectives())
     })
 }

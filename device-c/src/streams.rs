@@ -94,7 +94,7 @@ pub unsafe extern "C" fn anydevice_stream_synchronize(
     device: Option<&'static anydevice_device>,
     stream: *mut c_void,
 ) -> anydevice_status {
-    on_device(device, "stream_synchronize", |_, operation| {
+    waiting(device, "stream_synchronize", |operation| {
         // SAFETY: the caller passes a valid stream, and null is the vendor's null stream.
         operation.call(|backend| unsafe { backend.synchronize_stream(StreamHandle::new(stream)) })
     })
@@ -108,7 +108,7 @@ pub unsafe extern "C" fn anydevice_stream_is_done(
     out_is_done: *mut bool,
 ) -> anydevice_status {
     // SAFETY: the caller passes a valid stream, and `out_is_done` is null or writable.
-    on_device(device, "stream_is_done", |_, operation| unsafe {
+    waiting(device, "stream_is_done", |operation| unsafe {
         write_result(out_is_done, || {
             operation.call(|backend| backend.query_stream(StreamHandle::new(stream)))
         })

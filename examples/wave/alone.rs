@@ -1,7 +1,7 @@
 //! A job of one rank, for builds without MPI. ranks.rs says what each method does.
 
 use crate::solver::Solver;
-use anydevice::{Pod, Result};
+use anydevice::{Communicator, Device, Pod, Result};
 
 pub struct Ranks {
     pub own: usize,
@@ -9,8 +9,12 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    pub fn start() -> Self {
+    pub fn start(_: bool) -> Self {
         Self { own: 0, count: 1 }
+    }
+
+    pub fn communicator(&self, _: &Device) -> Result<Option<Communicator>> {
+        Ok(None)
     }
 
     pub fn exchange(&self, _: &mut Solver) -> Result<()> {

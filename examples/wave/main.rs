@@ -42,6 +42,9 @@ struct Options {
     /// Give MPI device pointers, which needs a GPU-aware MPI
     #[arg(long)]
     device_halos: bool,
+    /// Exchange the halos and merge the energy inside the graphs, over NCCL, RCCL or MPI
+    #[arg(long, conflicts_with = "device_halos")]
+    communicator: bool,
 }
 
 /// Adds up what the ranks have gathered. Each value is zero on all ranks but one, so that is exact.
@@ -63,15 +66,20 @@ fn simulate(options: &Options, ranks: &Ranks, device: &Device) -> Result<()> {
     );
     let columns = ranks.own * model.grid / ranks.count..(ranks.own + 1) * model.grid / ranks.count;
     let (mut report, folder) = (Report::new(), &options.output);
+    let communicator = if options.communicator { ranks.communicator(device)? } else { None };
     if is_first {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot write to {}", folder.display()))?;
         report.line("device", device.info());
         report.line("ranks", ranks.count);
+        if let Some(communicator) = &communicator {
+            report.line("transport", format_args!("{:?}", communicator.transport()));
+        }
         report.line("steps", steps);
     }
 
-    let mut solver = Solver::new(device, model, columns.clone(), steps, options.device_halos)?;
+    let mut solver =
+        Solver::new(device, model, columns.clone(), steps, options.device_halos, communicator)?;
     device.synchronize()?;
     let (progress, start) = (
         if is_first { ProgressBar::new(steps as u64) } else { ProgressBar::hidden() },
@@ -97,7 +105,10 @@ fn simulate(options: &Options, ranks: &Ranks, device: &Device) -> Result<()> {
     let samples =
         solver.sample(own_pixels.clone().map(point).map(|[x, y]| [x - columns.start, y]))?;
     own_pixels.zip(samples).for_each(|(pixel, value)| picture[pixel] = value);
-    let energy: ExactSum = ranks.gather(&[solver.energy()?]).into_iter().sum();
+    let energy: ExactSum = match solver.energy()? {
+        whole if solver.communicator.is_some() => whole,
+        own => ranks.gather(&[own]).into_iter().sum(),
+    };
     let (traces, picture) =
         (ranks.gather(&solver.streams[1].download(&solver.traces)?), ranks.gather(&picture));
     if !is_first {
@@ -121,14 +132,16 @@ fn simulate(options: &Options, ranks: &Ranks, device: &Device) -> Result<()> {
 }
 
 fn main() {
-    let options = common::parse_options();
+    let options: Options = common::parse_options();
     // The launcher's local rank chooses the device, which a GPU-aware MPI wants before it starts.
     let device = anydevice::open();
-    let ranks = Ranks::start();
+    let ranks = Ranks::start(options.communicator);
     let place = device.as_ref().map_or("no device".into(), |device| device.info().to_string());
-    if let Err(error) =
-        device.map_err(Into::into).and_then(|device| simulate(&options, &ranks, &device))
-    {
+    if let Err(error) = device.map_err(anyhow::Error::from).and_then(|device| {
+        simulate(&options, &ranks, &device)?;
+        // This also closes a communicator, which has to happen while MPI still runs.
+        Ok(device.synchronize()?)
+    }) {
         common::complain(&format!("wave: rank {} on {place}: {error:#}", ranks.own));
         ranks.abort();
     }

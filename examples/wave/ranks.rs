@@ -2,10 +2,10 @@
 
 use crate::solver::{Halos, Solver};
 use anydevice::bytemuck::{cast_slice, cast_slice_mut};
-use anydevice::{MemoryKind, Pod, Result};
-use mpi::environment::Universe;
-use mpi::topology::SimpleCommunicator;
-use mpi::traits::*;
+use anydevice::mpi::environment::Universe;
+use anydevice::mpi::topology::SimpleCommunicator;
+use anydevice::mpi::traits::{Communicator as _, Destination, Root, Source};
+use anydevice::{Communicator, CommunicatorOptions, Device, MemoryKind, Pod, Result, mpi};
 use std::mem::ManuallyDrop;
 use std::slice;
 
@@ -18,9 +18,11 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    pub fn start() -> Self {
+    pub fn start(has_communicator: bool) -> Self {
+        let threading =
+            if has_communicator { mpi::Threading::Multiple } else { mpi::Threading::Funneled };
         let (universe, _) =
-            mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts only once");
+            mpi::initialize_with_threading(threading).expect("MPI starts only once");
         let world = universe.world();
         Self {
             own: world.rank() as usize,
@@ -28,6 +30,10 @@ impl Ranks {
             world,
             universe: ManuallyDrop::new(universe),
         }
+    }
+
+    pub fn communicator(&self, device: &Device) -> Result<Option<Communicator>> {
+        Communicator::from_mpi(device, &self.world, CommunicatorOptions::new()).map(Some)
     }
 
     fn swap(&self, outgoing: &[f64], incoming: &mut [f64]) {
@@ -48,10 +54,10 @@ impl Ranks {
         });
     }
 
-    /// Waits for the outgoing halos, and swaps them for the neighbours'.
+    /// Waits for the outgoing halos, and swaps them for the neighbours', unless the graphs do that.
     pub fn exchange(&self, solver: &mut Solver) -> Result<()> {
         let (stream, Halos { outgoing, incoming }) = (&solver.streams[0], &mut solver.halos);
-        if self.count == 1 {
+        if self.count == 1 || solver.communicator.is_some() {
             return Ok(());
         }
         if outgoing.kind() != MemoryKind::Device {

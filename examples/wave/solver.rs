@@ -5,7 +5,7 @@
 
 use super::model::{Model, RECEIVERS, SOURCE};
 use anydevice::prelude::*;
-use anydevice::{ExactSum, Module, Priority, Result};
+use anydevice::{Collectives, Communicator, ExactSum, Module, Priority, Result};
 use std::ops::Range;
 
 /// The rows that one thread of `interior` takes.
@@ -35,7 +35,25 @@ pub struct Halos {
     pub incoming: Buffer<f64>,
 }
 
+impl Halos {
+    /// Enqueues their swap with the ranks on the left and on the right.
+    fn exchange(&mut self, stream: &Stream, communicator: &Communicator) -> Result<()> {
+        let (own, half) = (communicator.rank(), self.outgoing.len() / 2);
+        let neighbours =
+            [own.checked_sub(1), Some(own + 1).filter(|&right| right < communicator.size())];
+        let outgoing = [self.outgoing.slice(..half)?, self.outgoing.slice(half..)?];
+        let incoming: [_; 2] = self.incoming.slice_mut(..)?.split_at(half)?.into();
+        let sends =
+            neighbours.into_iter().zip(outgoing).filter_map(|(rank, view)| Some((rank?, view)));
+        let receives =
+            neighbours.into_iter().zip(incoming).filter_map(|(rank, view)| Some((rank?, view)));
+        stream.exchange(communicator, sends, receives)
+    }
+}
+
 pub struct Solver {
+    /// With one, the graphs exchange the halos themselves.
+    pub communicator: Option<Communicator>,
     module: Module,
     slab: Slab,
     courant: Buffer<f64>,
@@ -58,6 +76,7 @@ impl Solver {
         columns: Range<usize>,
         steps: usize,
         has_device_halos: bool,
+        communicator: Option<Communicator>,
     ) -> Result<Self> {
         let (width, height) = (columns.len(), model.grid);
         let pitch = (width + 2).next_multiple_of(16);
@@ -92,7 +111,7 @@ impl Solver {
         let mut fields = [device.alloc((height + 2) * pitch)?, device.alloc((height + 2) * pitch)?];
         let (mut traces, mut step) = (device.alloc(steps * RECEIVERS.len())?, device.alloc(1)?);
         let halo = || {
-            if has_device_halos {
+            if has_device_halos || communicator.is_some() {
                 device.alloc(2 * height)
             } else {
                 device.alloc_pinned(2 * height)
@@ -135,6 +154,9 @@ impl Solver {
                 stream.gather(&border, &mut halos.outgoing, 1)
             })?;
             let on_interior = device.record(|stream| {
+                if let Some(communicator) = &communicator {
+                    halos.exchange(&stream.fork()?, communicator)?;
+                }
                 let launch = Launch::covering([width, height.div_ceil(ROWS)], [128, 1]);
                 advance(stream, &interior, launch, other, &step)?;
                 let heard = (&*other, &receivers, RECEIVERS.len() as u32, &mut traces, &mut step);
@@ -144,7 +166,18 @@ impl Solver {
             graphs.push([on_edges, on_interior]);
             fields.reverse();
         }
-        Ok(Self { module, slab, courant, fields, graphs, streams, halos, traces, steps_taken: 0 })
+        Ok(Self {
+            communicator,
+            module,
+            slab,
+            courant,
+            fields,
+            graphs,
+            streams,
+            halos,
+            traces,
+            steps_taken: 0,
+        })
     }
 
     /// Enqueues a step. The outgoing halos are ready while the interior is still being computed.
@@ -166,18 +199,21 @@ impl Solver {
         3 * size_of::<f64>() * self.slab[0] as usize * self.slab[1] as usize
     }
 
-    /// This slab's energy.
+    /// This slab's energy, or with a communicator that of all slabs.
     pub fn energy(&self) -> Result<ExactSum> {
         let (stream, [now, before]) =
             (&self.streams[1], [0, 1].map(|age| &self.fields[(self.steps_taken + age) % 2]));
         let kernel = self.module.kernel::<(Slab, In<f64>, In<f64>, In<f64>, Out<f64>)>("energy")?;
         let (mut shares, mut total) = (stream.alloc(now.len())?, stream.device().alloc_pinned(1)?);
         let launch = Launch::covering([self.slab[0] as usize, self.slab[1] as usize], [128, 1]);
-        // SAFETY: the kernel stays within the frame.
-        unsafe {
-            stream.launch(&kernel, launch, (self.slab, now, before, &self.courant, &mut shares))
-        }?;
-        stream.exact_sum(&shares, &mut total)?;
+        stream.replay(&stream.device().record(|stream| {
+            // SAFETY: the kernel stays within the frame.
+            unsafe {
+                stream.launch(&kernel, launch, (self.slab, now, before, &self.courant, &mut shares))
+            }?;
+            stream.exact_sum(&shares, &mut total)?;
+            self.communicator.iter().try_for_each(|all| stream.all_reduce_exact(all, &mut total))
+        })?)?;
         Ok(total.read()?[0])
     }
 

@@ -25,6 +25,30 @@ pub fn host(warp: u32) -> Device {
     Selector::new().platform(Platform::Host).host_warp(warp).open().unwrap()
 }
 
+/// Open MPI's launcher, for ranks on this machine alone.
+pub fn mpirun() -> std::process::Command {
+    let mut command = std::process::Command::new("mpirun");
+    command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]);
+    command.args([
+        "--mca",
+        "btl",
+        "self,vader",
+        "--mca",
+        "btl_vader_single_copy_mechanism",
+        "none",
+    ]);
+    command
+}
+
+/// The words before a rank's program with which NCCL takes ranks that share one GPU for separate
+/// nodes, and connects them through the loopback device.
+pub const AS_OWN_NODE: [&str; 4] = [
+    "sh",
+    "-c",
+    "NCCL_HOSTID=rank$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 exec \"$@\"",
+    "sh",
+];
+
 /// The two ways in which work reaches a device.
 #[derive(Clone, Copy, Debug)]
 pub enum Mode {

@@ -1,6 +1,6 @@
 //! Runs bindgen over the vendors' headers, for the functions that we call and no others.
 
-use crate::toolchains::{CUDA, HIP_SDK, ROCM};
+use crate::toolchains::{CUDA, HIP_SDK, NCCL, ROCM};
 use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use xshell::{Shell, cmd};
@@ -158,6 +158,16 @@ fn all() -> Result<Vec<Binding>> {
             functions: "cublasCreate_v2 cublasSetStream_v2 cublasSetWorkspace_v2 cublasSgemm_v2 \
                 cublasDgemm_v2 cublasSgemmStridedBatched cublasDgemmStridedBatched",
             others: "",
+        },
+        Binding {
+            file: "device-collectives/src/vendor/bindings.rs",
+            source: "#include <nccl.h>",
+            includes: [cuda.clone(), vec![NCCL.path()?.join("include")]].concat(),
+            table: "device_toolchain",
+            functions: "ncclGetVersion ncclGetErrorString ncclGetUniqueId ncclCommInitRankConfig \
+                ncclCommGetAsyncError ncclCommAbort ncclCommDestroy ncclGroupStart ncclGroupEnd \
+                ncclAllReduce ncclBroadcast ncclAllGather ncclReduceScatter ncclSend ncclRecv",
+            others: "NCCL_VERSION_CODE",
         },
         Binding {
             file: "device-nvidia/src/bindings/nvtx.rs",

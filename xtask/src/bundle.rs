@@ -17,6 +17,7 @@ const TESTS: &[&str] = &[
     "nvidia",
     "overlap",
     "particles",
+    "ranks",
     "wave",
 ];
 

@@ -16,7 +16,7 @@ pub enum Stage {
     Lint,
     /// The README's test command, and then the other test programs
     Host,
-    /// The other crates' own tests, the long tests on the host, and warps of 64
+    /// The other crates' own tests, the long tests and those with MPI on the host, and warps of 64
     Units,
     /// The conformance suite, the examples and the self-test with every access checked
     Checked,
@@ -70,6 +70,8 @@ fn units(shell: &Shell) -> Result<()> {
     ["wave", "host", "soak"]
         .into_iter()
         .try_for_each(|name| test(shell, &[], name, &["--ignored"]))?;
+    let ranks = ranks_program(shell)?;
+    cmd!(shell, "{ranks}").run()?;
     // The AMD stage runs the self-test at this width, and the exhaustive stage the whole suite.
     let wide = [("ANYDEVICE_HOST_WARP", "64".into())];
     test(shell, &wide, "conformance", &["language::warps", "simt::", "kernels::", "a_sum_has"])
@@ -176,11 +178,13 @@ fn on_amd(shell: &Shell) -> Result<()> {
         test(shell, &usual, name, &[])?;
     }
     test(shell, &usual, "elements", &["the_field"])?;
-    test(shell, &usual, "conformance", &["--ignored", "products::vendor"])?;
+    test(shell, &usual, "conformance", &["--ignored", "products::vendor", "communicator::"])?;
     test(shell, &usual, "soak", &["--ignored"])?;
     test(shell, &usual, "command", &["the_selftest"])?;
     test(shell, &narrow, "conformance", &["simt::", "kernels::", "a_sum_has"])?;
     test(shell, &two, "conformance", &["--include-ignored", "two_devices", "control::"])?;
+    let ranks = ranks_program(shell)?;
+    cmd!(shell, "{ranks} each_collective").envs(two.iter().cloned()).run()?;
     test(shell, &two, "wave", &["--include-ignored", "--skip", "in_a_uniform_medium"])
 }
 
@@ -203,15 +207,29 @@ fn with_oldest(shell: &Shell) -> Result<()> {
 
 fn interfaces(shell: &Shell) -> Result<()> {
     let variables = amd::environment(shell, "gfx942", 2)?;
-    let words = variables
-        .into_iter()
-        .map(|(name, value)| [name.as_ref(), value.as_os_str()].join("=".as_ref()));
-    Ok(cmd!(shell, "device-c/tests/run.sh env {words...} ANYDEVICE_PLATFORM=amd").quiet().run()?)
+    let words = Vec::from_iter(
+        variables
+            .into_iter()
+            .map(|(name, value)| [name.as_ref(), value.as_os_str()].join("=".as_ref())),
+    );
+    ["device-c/tests/run.sh", "device-c/tests/ranks.sh"].into_iter().try_for_each(|script| {
+        let words = &words;
+        Ok(cmd!(shell, "{script} env {words...} ANYDEVICE_PLATFORM=amd").quiet().run()?)
+    })
 }
 
-/// Builds the libraries, the wave with MPI, and then what `cargo test` runs.
+/// The test program of the collectives, which needs the feature `mpi`.
+fn ranks_program(shell: &Shell) -> Result<PathBuf> {
+    Ok(crate::target_folder(shell)?.join("debug/deps/ranks"))
+}
+
+/// Builds the libraries and what needs MPI, and then what `cargo test` runs.
 pub fn build(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo build --quiet --workspace --all-features --lib --example wave").run()?;
+    let with_mpi =
+        ["build", "--workspace", "--all-features", "--lib", "--example", "wave", "--test", "ranks"];
+    let built = crate::build(shell, &with_mpi)?;
+    let (_, ranks) = built.iter().find(|(name, _)| name == "ranks").context("no test of ranks")?;
+    shell.copy_file(ranks, ranks_program(shell)?)?;
     // The next build replaces this program by one without MPI.
     let examples = crate::target_folder(shell)?.join("debug/examples");
     shell.copy_file(examples.join("wave"), examples.join("wave-with-mpi"))?;

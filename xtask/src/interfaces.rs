@@ -53,6 +53,12 @@ fn interface(prototype: &str) -> Result<String> {
             Some(own @ ("const struct anydevice_tensor " | "const struct anydevice_matrices ")) => {
                 format!("type({}), intent(in) :: {name}", own["const struct".len()..].trim())
             }
+            Some("const struct anydevice_message ") => {
+                format!("type(anydevice_message), intent(in) :: {name}(*)")
+            }
+            Some("uint8_t " | "const uint8_t ") if name == "id" => {
+                format!("integer(c_int8_t) :: {name}(*)")
+            }
             Some("const size_t ") => format!("integer(c_size_t), intent(in) :: {name}(*)"),
             _ if name == "arguments" => format!("type(c_ptr), intent(in) :: {name}(*)"),
             _ => format!("{}, value :: {name}", fortran_type(c)?),

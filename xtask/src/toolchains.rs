@@ -32,6 +32,10 @@ pub const CUDA: Toolchain = Toolchain {
     install: from_conda_forge,
 };
 
+/// NCCL's header. That of this release declares just what later ones and RCCL still accept.
+pub const NCCL: Toolchain =
+    Toolchain { name: "nccl", packages: &["--no-deps", "nccl=2.14.3"], install: from_conda_forge };
+
 /// AMD's runtime, hiprtc and the HSA headers.
 pub const ROCM: Toolchain =
     Toolchain { name: "rocm", packages: &["hip-runtime-amd=6.3.3"], install: from_conda_forge };
@@ -57,7 +61,7 @@ pub const OLDEST_ROCM: Toolchain = Toolchain {
     install: from_conda_forge,
 };
 
-const ALL: [Toolchain; 5] = [CUDA, ROCM, HIP_SDK, OLDEST_CUDA, OLDEST_ROCM];
+const ALL: [Toolchain; 6] = [CUDA, NCCL, ROCM, HIP_SDK, OLDEST_CUDA, OLDEST_ROCM];
 
 impl Toolchain {
     fn folder(&self) -> Result<PathBuf> {

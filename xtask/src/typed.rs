@@ -37,7 +37,7 @@ impl Typed {
             (Some(format!("{kind}, pointer, intent(in) :: {{}}(:)")), format!("start({{}}, {len})"))
         };
         let (declaration, passed) = match (name, c.trim().trim_start_matches("const ")) {
-            ("device" | "stream", _) => given("type(c_ptr)"),
+            ("device" | "communicator" | "stream", _) => given("type(c_ptr)"),
             ("element" | "result_type", _) => implied("ELEMENT_TYPE"),
             ("element_bytes", _) => implied("element_bytes"),
             ("index_type", _) => implied(constant),
@@ -48,7 +48,7 @@ impl Typed {
             ("is_exclusive" | "is_descending", _) => {
                 (given("logical").0, "logical({}, c_bool)".into())
             }
-            ("bits", _) | (_, "anydevice_reduction") => given("integer(c_int32_t)"),
+            ("bits" | "root", _) | (_, "anydevice_reduction") => given("integer(c_int32_t)"),
             ("value" | "factor" | "first" | "step", _) => {
                 (given("ELEMENT, target").0, "c_loc({})".into())
             }

@@ -10,7 +10,7 @@
 //! host waits and captures do not begin until it is returned.
 
 use super::progress::{Stamp, Timeline};
-use super::{Description, Operation, monitor};
+use super::{Description, Health, Operation, monitor};
 use crate::sync::{AtomicBool, Backoff, Mutex, MutexGuard, process_wide};
 use crate::{Result, process};
 use std::collections::BTreeMap;
@@ -37,8 +37,9 @@ pub(crate) trait Word: Send + Sync {
 pub(crate) enum Condition {
     /// The word has at least this value.
     AtLeast(Arc<dyn Word>, u32),
-    /// Something that we cannot look at, such as the caller's memory or another rank. The wait
-    /// counts as blocked until the stream has passed it.
+    /// The other ranks of this communicator. The wait counts as blocked until the stream has passed it.
+    Ranks(Arc<Health>),
+    /// Something that we cannot look at, such as the caller's memory. It counts likewise.
     Unknown,
 }
 
@@ -47,8 +48,14 @@ impl Condition {
     pub fn key(&self) -> usize {
         match self {
             Self::AtLeast(word, _) => Arc::as_ptr(word).cast::<()>() as usize,
+            Self::Ranks(health) => Arc::as_ptr(health) as usize,
             Self::Unknown => 0,
         }
+    }
+
+    /// The health of the communicator that it waits for, if it does.
+    pub fn health(&self) -> Option<&Health> {
+        if let Self::Ranks(health) = self { Some(health) } else { None }
     }
 
     /// Makes this the stricter of two conditions with the same key.
@@ -265,8 +272,8 @@ impl fmt::Display for FullStream<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "stream {} of {:?} is full while a signal has not been set, so the thread that \
-             enqueues on it is waiting; another thread has to set the signal",
+            "stream {} of {:?} is full while it waits for a signal or another rank, so the \
+             thread that enqueues on it is waiting; another thread has to set the signal",
             self.0.id, self.0.device
         )
     }
@@ -343,7 +350,7 @@ impl Permit {
             while wait.is_blocked(operation) {
                 waiter.pause(format_args!(
                     "{:?} loads code only when it is idle, and one of its streams waits for a \
-                     signal; another thread has to set the signal",
+                     signal or another rank; another thread has to set the signal",
                     operation.device
                 ));
             }

@@ -9,6 +9,7 @@
 //! - `reclaim` holds freed memory and destroyed handles until their last use has finished.
 //! - `capture` holds what captured work uses, and `stream_memory` gives out scratch.
 //! - `foreign` does the same for streams that the caller owns.
+//! - `collectives` tells those who wait that work between ranks has failed.
 //! - `schedule` orders a capture's work by what it reads and writes.
 //!
 //! All work passes through here, so this is also where it is timed for a `trace`, and where a device
@@ -31,6 +32,7 @@
 //! wait while it loads. A new host wait or capture waits for any `host_waits::Permit` to be returned.
 
 mod capture;
+mod collectives;
 mod copies;
 mod foreign;
 mod growth;
@@ -51,10 +53,12 @@ mod word_waits;
 pub use crate::tables::Extents;
 pub use capture::Capture;
 pub(crate) use capture::Captured;
+pub use collectives::{Collective, Health, HostCall, OwnedBlock};
 pub use foreign::ForeignGraph;
 pub(crate) use host_tasks::HostTask;
 pub use host_tasks::skip_host_functions;
 pub use kernels::{Builtin, Kernel, Module};
+pub use monitor::is_exiting;
 pub use progress::StreamLease;
 pub use reach::Reach;
 pub use schedule::{Footprint, Order};
@@ -119,6 +123,7 @@ pub struct Device {
     /// The indices of the devices that peer access has been asked for.
     peers: Mutex<Vec<usize>>,
     tracer: OnceLock<trace::Tracer>,
+    communicators: collectives::Watched,
 }
 
 process_wide! {
@@ -148,6 +153,7 @@ impl Device {
             foreign: Default::default(),
             peers: Default::default(),
             tracer: OnceLock::new(),
+            communicators: Default::default(),
         }));
         let origin = progress::StreamOrigin::Own(crate::Priority::Normal);
         let _ = device.utility.set(device.begin("open")?.lease_stream(origin, None)?);

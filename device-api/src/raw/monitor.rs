@@ -21,6 +21,11 @@ const TICKS_TO_WARN: u128 = WARN_AFTER.as_millis() / TICK.as_millis();
 
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
+/// Whether the process has begun to exit. This is known from the first host wait on.
+pub fn is_exiting() -> bool {
+    IS_EXITING.load(SeqCst)
+}
+
 /// Starts the thread, and returns whether that has worked.
 pub(super) fn start() -> bool {
     extern "C" fn at_exit() {
@@ -40,7 +45,7 @@ fn run() {
     let mut enqueueing = BTreeMap::new();
     for tick in 1.. {
         sleep(TICK);
-        if IS_EXITING.load(SeqCst) {
+        if is_exiting() {
             return;
         }
         let operations = Device::all().into_iter().map(|device| device.unchecked("monitor"));

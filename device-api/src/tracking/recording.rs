@@ -222,7 +222,7 @@ impl Recording {
             // Even an operation that has failed may have left nodes in the capture.
             let mut footprint =
                 work.footprint.cloned().unwrap_or_else(|| Use::footprint(work.uses));
-            if calls_host || !conditions.is_empty() {
+            if calls_host || conditions.iter().any(|condition| condition.health().is_none()) {
                 footprint = Footprint::opaque();
             }
             let ended = self.end_task(operation, open, &turn, work.name, &footprint);

@@ -88,9 +88,12 @@ impl<'a> Use<'a> {
                 Extent::Table(layout) => layout.add_to(&mut footprint, is_written),
                 Extent::Unknown => {}
             }
-            // A launch does not say which of its module's variables it uses.
+            // A module or a communicator counts as a whole.
             for resource in used.resources {
-                if matches!(resource.backing, Backing::Owned(Retired::Module(_))) {
+                if matches!(
+                    resource.backing,
+                    Backing::Owned(Retired::Module(_) | Retired::Communicator(_))
+                ) {
                     footprint.add_object(&**resource, is_written);
                 } else if matches!(used.extent, Extent::Unknown) {
                     footprint.merge(&Footprint::opaque());

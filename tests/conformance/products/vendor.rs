@@ -2,29 +2,17 @@
 
 use super::case::{Case, Data, Form};
 use crate::common::*;
+use crate::stand_ins::{has_stand_in_gpu, load_stand_in};
 use anydevice::{Engine, Multiply, Product, Tensor, TensorMut, Tensors};
-use std::process::Command;
-
-/// Puts the stand-in in the place of hipBLAS, if the GPU is a stand-in too.
-fn load_stand_in() -> Test {
-    if std::env::var_os("STAND_IN_TARGET").is_some() {
-        let folder = tempfile::tempdir()?;
-        let (source, library) = (folder.path().join("hipblas.c"), folder.path().join("hipblas.so"));
-        std::fs::write(&source, include_str!("hipblas.c"))?;
-        let flags = ["-O1", "-shared", "-fPIC", "-Wl,-soname,libhipblas.so.2", "-o"];
-        finish(Command::new("cc").args(flags).args([&library, &source])).success();
-        // SAFETY: the library has no initialiser, and is never unloaded.
-        std::mem::forget(unsafe { libloading::Library::new(&library) }?);
-    }
-    Ok(())
-}
 
 #[test]
 #[serial]
 #[ignore = "needs a GPU with its vendor's BLAS, or AMD's runtime over the stand-in"]
 fn large_products_go_to_the_vendors_library_from_a_recording_on() -> Test {
     in_child(|| {
-        load_stand_in()?;
+        if has_stand_in_gpu() {
+            load_stand_in("libhipblas.so.2", include_str!("hipblas.c"))?;
+        }
         for seed in 0..12 {
             let (sizes, request) = match seed % 3 {
                 0 => ([33, 7, 200], Engine::Any),

@@ -120,6 +120,8 @@ impl ForeignGraph {
             // SAFETY: as above.
             return unsafe { operation.enqueue_commands(stream, 1, launch) };
         }
+        // The graph may hold collectives, which must not run again once they have failed.
+        operation.check_collectives()?;
         let conditions = [Condition::Unknown];
         let conditions = if waits { &conditions[..] } else { &[] };
         let effects = Effects { conditions, calls_host, ..Effects::COMMAND };

@@ -125,7 +125,7 @@ impl Operation {
         // The driver allows that wait only outside captures, so any that seem open have ended.
         let ended = mem::take(&mut self.device.foreign.lock().open);
         drop(ended);
-        self.release_after_wait()
+        self.release_after_wait().and(self.check_collectives())
     }
 
     /// Runs `enqueue` as one operation of a live stream, with a marker after it.
@@ -177,6 +177,27 @@ impl Operation {
         match stream {
             StreamRef::Live(lease) => self.enqueue_counted(lease, effects, enqueue),
             StreamRef::Captured(capture, _) => enqueue().map(|()| capture.note_host_wait()),
+        }
+    }
+
+    /// Enqueues a collective of a C caller's, who orders those of one communicator.
+    pub fn enqueue_collective(
+        self,
+        stream: &StreamRef,
+        collective: super::Collective,
+    ) -> Result<()> {
+        let super::Collective { health, commands, host_function, enqueue } = collective;
+        let task = host_function.map(|function| super::HostTask::new(self, stream, function));
+        let (mut task, conditions) = (task.transpose()?, &[Condition::Ranks(health.clone())]);
+        let effects = Effects { commands, conditions, calls_host: task.is_some() };
+        // SAFETY: a `StreamRef` is valid for the duration of the call that it was made for. The
+        // caller of a graph keeps its launches from overlapping.
+        let mut call =
+            || task.iter_mut().try_for_each(|task| unsafe { task.enqueue(self, stream.handle()) });
+        let all = || enqueue(stream.handle(), &mut call);
+        match stream {
+            StreamRef::Live(lease) => self.enqueue_counted(lease, effects, all),
+            StreamRef::Captured(capture, _) => all().map(|()| capture.note_host_wait()),
         }
     }
 

@@ -31,6 +31,8 @@ pub(crate) enum Retired {
     Registration(Block, #[expect(dead_code, reason = "kept alive")] Box<dyn Send + Sync>),
     Module(ModuleHandle),
     Graph(GraphHandle, Box<Captured>),
+    /// A communicator, whose drop may wait for the device and needs its graphs to be gone.
+    Communicator(#[expect(dead_code, reason = "kept alive")] Box<dyn Send + Sync>),
     /// A stream that can be reused, with its timeline.
     Timeline(&'static Timeline),
     /// A stream that cannot be reused.
@@ -45,7 +47,7 @@ pub(crate) enum Budget {
     /// Bytes of pinned and registered memory.
     HostMemory,
     Streams,
-    /// Graphs, modules, and the streams of failed captures.
+    /// Graphs, modules, communicators, and the streams of failed captures.
     Handles,
 }
 
@@ -88,7 +90,7 @@ impl Retired {
                 add(Budget::HostMemory, block.bytes.max(SMALLEST_REGISTRATION));
             }
             Self::Timeline(_) => add(Budget::Streams, 1),
-            Self::Module(_) | Self::Stream(_) => add(Budget::Handles, 1),
+            Self::Module(_) | Self::Communicator(_) | Self::Stream(_) => add(Budget::Handles, 1),
             Self::Graph(_, captured) => {
                 add(Budget::Handles, 1);
                 add(Budget::DeviceMemory, captured.blocks.iter().map(|block| block.bytes).sum());

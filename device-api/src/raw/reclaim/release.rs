@@ -137,6 +137,7 @@ impl Operation {
             }
             // SAFETY: the module is idle, so its last launch has finished and no handle is left.
             Retired::Module(module) => self.call(|backend| unsafe { backend.unload(module) }),
+            Retired::Communicator(_) => Ok(()),
             Retired::Stream(stream) => destroy(stream),
             Retired::Timeline(timeline) => match timeline.take_streams() {
                 Some(streams) => {

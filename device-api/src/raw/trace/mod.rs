@@ -37,6 +37,8 @@ pub enum Category {
     Algorithm,
     /// A copy, or a fill with zeros.
     Copy,
+    /// One operation between ranks, with its wait for them.
+    Collective,
     /// A host function.
     HostFunction,
     /// One replay of a graph, which holds the spans of its work.

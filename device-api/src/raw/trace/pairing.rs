@@ -91,6 +91,7 @@ impl Pairing {
         let category = match category {
             Category::Kernel => "kernel",
             Category::Algorithm => "algorithm",
+            Category::Collective => "collective",
             Category::Copy => "copy",
             Category::HostFunction => "host function",
             Category::Graph => "graph",

@@ -1,0 +1,12 @@
+family! {
+    "ranks";
+    /// The threads of a block, and the most words that one launch describes a call with.
+    const RANK_THREADS = 32;
+    /// The limbs of an exact sum between ranks: one for each bit of its flags, and one for each digit.
+    const SUM_LIMBS = 32 + 68;
+
+    kernel OPEN = "open_collective" for addresses;
+    kernel CLOSE = "close_collective" for addresses;
+    kernel SPREAD = "spread_sums" for addresses;
+    kernel CARRY = "carry_sums" for addresses;
+}
