@@ -2,7 +2,16 @@
 
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
+use crate::pages::parts;
 use device_api::contract::{Copies, Outcome, StreamHandle, Transfer};
+
+/// The source, the destination and the size of each plain copy that `transfer` can be done as.
+fn runs(transfer: &Transfer) -> impl Iterator<Item = (usize, usize, usize)> {
+    let width = transfer.width;
+    transfer.rows().flat_map(move |(from, to)| {
+        parts([from, to], width).map(move |(at, bytes)| (from + at, to + at, bytes))
+    })
+}
 
 impl Copies for Gpu {
     unsafe fn copy(&self, stream: StreamHandle, transfer: &Transfer) -> Outcome<()> {
@@ -10,11 +19,16 @@ impl Copies for Gpu {
             stream,
             Transfer { source, source_pitch, destination, destination_pitch, width, height },
         ) = (stream.get(), *transfer);
+        let is_whole =
+            |start, pitch| parts([start; 2], (height - 1) * pitch + width).nth(1).is_none();
         // SAFETY: the caller keeps the contract's rules.
         unsafe {
-            if !transfer.is_rectangle() {
-                return transfer.rows().try_for_each(|(from, to)| {
-                    call!(self, hipMemcpyAsync(to as _, from as _, width, hipMemcpyDefault, stream))
+            if !(transfer.is_rectangle()
+                && is_whole(source, source_pitch)
+                && is_whole(destination, destination_pitch))
+            {
+                return runs(transfer).try_for_each(|(from, to, bytes)| {
+                    call!(self, hipMemcpyAsync(to as _, from as _, bytes, hipMemcpyDefault, stream))
                 });
             }
             let (to, from, kind) = (destination as _, source as _, hipMemcpyDefault);
@@ -40,9 +54,9 @@ impl Copies for Gpu {
         transfer: &Transfer,
         devices: [usize; 2],
     ) -> Outcome<()> {
-        let ([source, destination], width) = (devices.map(|index| index as i32), transfer.width);
+        let [source, destination] = devices.map(|index| index as i32);
         // SAFETY: the caller keeps the contract's rules.
-        transfer.rows().try_for_each(|(from, to)| unsafe {
+        runs(transfer).try_for_each(|(from, to, width)| unsafe {
             call!(
                 self,
                 hipMemcpyPeerAsync(to as _, destination, from as _, source, width, stream.get())

@@ -2,6 +2,7 @@
 
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
+use crate::pages::parts;
 use device_api::contract::{Block, Memory, Outcome, Placement, Side, StreamHandle, VirtualMemory};
 use std::ffi::c_void;
 use std::ptr;
@@ -97,8 +98,10 @@ impl Memory for Gpu {
     }
 
     unsafe fn zero(&self, stream: StreamHandle, address: usize, bytes: usize) -> Outcome<()> {
-        // SAFETY: the caller keeps the contract's rules.
-        unsafe { call!(self, hipMemsetAsync(address as _, 0, bytes, stream.get())) }
+        // SAFETY: each part lies within the memory that the caller guarantees.
+        parts([address; 2], bytes).try_for_each(|(offset, bytes)| unsafe {
+            call!(self, hipMemsetAsync((address + offset) as _, 0, bytes, stream.get()))
+        })
     }
 
     unsafe fn prefer(&self, address: usize, bytes: usize, side: Side) -> Outcome<()> {

@@ -3,7 +3,27 @@
 use crate::bindings::hip::*;
 use crate::internals::Gpu;
 use device_api::contract::{Outcome, VirtualMemory};
+use parking_lot::RwLock;
+use std::collections::BTreeSet;
 use std::ptr;
+
+/// Where each mapping starts. HIP refuses a copy or a fill that runs from one into the next.
+static STARTS: RwLock<BTreeSet<usize>> = RwLock::new(BTreeSet::new());
+
+/// Cuts `bytes` from each of `addresses` on into parts that stay within one mapping. It gives the
+/// offset and the size of each part.
+pub(crate) fn parts(addresses: [usize; 2], bytes: usize) -> impl Iterator<Item = (usize, usize)> {
+    let mut offset = 0;
+    std::iter::from_fn(move || {
+        let (starts, left) = (STARTS.read(), bytes - offset);
+        let room = |address: usize| {
+            starts.range(address + offset + 1..).next().map_or(left, |next| next - address - offset)
+        };
+        let part = (offset, addresses.map(room).into_iter().fold(left, usize::min));
+        offset += part.1;
+        (left > 0).then_some(part)
+    })
+}
 
 impl Gpu {
     fn page_properties(&self) -> hipMemAllocationProp {
@@ -45,12 +65,14 @@ impl VirtualMemory for Gpu {
             call!(self, hipMemCreate(&mut pages, bytes, &properties, 0))?;
             call!(self, hipMemMap(address as _, bytes, 0, pages, 0))
                 .and(call!(self, hipMemRelease(pages)))?;
+            STARTS.write().insert(address);
             call!(self, hipMemSetAccess(address as _, bytes, &access, 1))
                 .inspect_err(|_| _ = self.unmap(address, bytes))
         }
     }
 
     unsafe fn unmap(&self, address: usize, bytes: usize) -> Outcome<()> {
+        STARTS.write().remove(&address);
         // SAFETY: the caller gives one whole mapping, which is unused.
         unsafe { call!(self, hipMemUnmap(address as _, bytes)) }
     }

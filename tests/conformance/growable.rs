@@ -29,6 +29,9 @@ fn grow_under_a_graph(
         assert_eq!(stream.download(&total)?, [marks]);
         check(wanted)?;
     }
+    // This copy runs across the start of each growth.
+    let front = stream.download(x.slice(..x.len().min(1 << 22))?)?;
+    assert!(front.iter().zip(1..).all(|(&marks, end)| marks == u32::from(lens.contains(&end))));
     let mut copy = stream.alloc(lens[0])?;
     stream.pack(&first, &mut copy)?;
     assert_eq!(stream.download(copy.slice(lens[0] - 1..)?)?, [1]);
