@@ -254,6 +254,8 @@ fn failures(rank: &Rank) -> Test {
             stream.all_reduce(all, operator, &mut stream.alloc::<f64>(len)?)
         }
     };
+    // The first communicator takes longer to make, since it loads the library.
+    drop(rank.communicator(10 * TIMEOUT)?);
     expect_failure(rank, rank.communicator(TIMEOUT)?, reduce(8 + own / 2, Operator::Sum))?;
     expect_failure(
         rank,

@@ -22,21 +22,22 @@ struct Edges {
 };
 
 // The words of a tile that this thread reads, or those that it writes.
+template <int Items>
 struct Share {
-    unsigned offsets[PERMUTE_ITEMS] = {}, slots[PERMUTE_ITEMS] = {};
+    unsigned offsets[Items] = {}, slots[Items] = {};
     // A bit for each word that no tile has, and for each that the last tile along a cut lacks.
     unsigned absent = 0, cut_off[2] = {};
 
     __device__ __forceinline__ explicit Share(const Edges& tile) {
-        unsigned rests[PERMUTE_ITEMS];
+        unsigned rests[Items];
 #pragma unroll
-        for (int i = 0; i < PERMUTE_ITEMS; i++)
+        for (int i = 0; i < Items; i++)
             rests[i] = i * PERMUTE_THREADS + threadIdx.x;
 #pragma unroll 1
         for (unsigned axis = 0; axis < tile.rank; axis++) {
             const Edge edge = tile.edges[axis];
 #pragma unroll
-            for (int i = 0; i < PERMUTE_ITEMS; i++) {
+            for (int i = 0; i < Items; i++) {
                 const unsigned rest = __umulhi(rests[i], edge.inverse);
                 const unsigned index = rests[i] - rest * edge.extent;
                 rests[i] = rest;
@@ -47,7 +48,7 @@ struct Share {
             }
         }
 #pragma unroll
-        for (int i = 0; i < PERMUTE_ITEMS; i++)
+        for (int i = 0; i < Items; i++)
             absent |= unsigned(rests[i] != 0) << i;
     }
 
@@ -70,8 +71,9 @@ struct Tiles {
 template <class Word>
 __global__ __launch_bounds__(PERMUTE_THREADS) void permute(const Word* x, Word* y, Tiles tiles,
                                                            Edges in_x, Edges in_y) {
-    __shared__ Word tile[PERMUTE_THREADS * PERMUTE_ITEMS * 33 / 32];
-    const Share read(in_x), written(in_y);
+    constexpr int items = sizeof(Word) == 1 ? 16 : PERMUTE_BYTES / sizeof(Word);
+    __shared__ Word tile[PERMUTE_THREADS * items * 33 / 32];
+    const Share<items> read(in_x), written(in_y);
     take_turn();
     for (size_t index = blockIdx.x; index < tiles.count; index += gridDim.x) {
         Offsets cut{};
@@ -83,18 +85,18 @@ __global__ __launch_bounds__(PERMUTE_THREADS) void permute(const Word* x, Word* 
         Word* const to = y + cut.in[1] + others.in[1];
         const unsigned unread = read.missing(is_last), unwritten = written.missing(is_last);
 
-        Word words[PERMUTE_ITEMS];
+        Word words[items];
 #pragma unroll
-        for (int i = 0; i < PERMUTE_ITEMS; i++)
+        for (int i = 0; i < items; i++)
             words[i] = unread >> i & 1 ? 0 : from[read.offsets[i]];
         if (index != blockIdx.x)
             __syncthreads();
 #pragma unroll
-        for (int i = 0; i < PERMUTE_ITEMS; i++)
+        for (int i = 0; i < items; i++)
             tile[padded(i * PERMUTE_THREADS + threadIdx.x)] = words[i];
         __syncthreads();
 #pragma unroll
-        for (int i = 0; i < PERMUTE_ITEMS; i++)
+        for (int i = 0; i < items; i++)
             if (!(unwritten >> i & 1))
                 to[written.offsets[i]] = tile[padded(written.slots[i])];
     }

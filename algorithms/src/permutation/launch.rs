@@ -10,11 +10,10 @@ use bytemuck::{Pod, Zeroable};
 use device_api::Result;
 use device_api::raw::Operation;
 
-const TILE_WORDS: usize = PERMUTE_THREADS * PERMUTE_ITEMS;
 /// Beyond this many blocks, each takes several tiles, which repays the finding of its places.
 const BLOCKS: usize = 1056;
 /// The most tiles of a block.
-const BLOCK_TILES: usize = 8;
+const BLOCK_TILES: usize = 32;
 
 /// `Edge` and `Edges` of the kernel.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,14 +44,14 @@ struct Tiling {
 impl Tiling {
     /// Grows a tile along whichever tensor has the shorter run in it. So only one axis of each tensor
     /// ends up cut into parts.
-    fn new(axes: Vec<Axis>) -> Self {
+    fn new(axes: Vec<Axis>, most_words: usize) -> Self {
         let mut orders = [0, 1].map(|_| Vec::from_iter(0..axes.len()));
         orders[1].sort_by_key(|&axis| axes[axis].order_in(1));
         let mut own = Self { extents: vec![1; axes.len()], axes, orders };
         loop {
             let mut candidates = [1, 0].map(|tensor| own.first_cut(tensor));
             candidates.sort_by_key(|candidate| candidate.map(|(_, run)| run));
-            if !candidates.into_iter().flatten().any(|(axis, _)| own.grow(axis)) {
+            if !candidates.into_iter().flatten().any(|(axis, _)| own.grow(axis, most_words)) {
                 break;
             }
         }
@@ -75,9 +74,9 @@ impl Tiling {
     }
 
     /// Makes a tile up to twice as long on `axis`, and tells whether it could.
-    fn grow(&mut self, axis: usize) -> bool {
+    fn grow(&mut self, axis: usize, most_words: usize) -> bool {
         let (extent, words) = (self.extents[axis], self.extents.iter().product::<usize>());
-        let longer = (2 * extent).min(self.axes[axis].len).min(TILE_WORDS / (words / extent));
+        let longer = (2 * extent).min(self.axes[axis].len).min(most_words / (words / extent));
         // The offsets within a tile have 32 bits.
         let fits = |stride: &usize| stride * (longer - 1) <= u32::MAX as usize / MAX_AXES;
         let grows = longer > extent && self.axes[axis].strides.iter().all(fits);
@@ -140,8 +139,8 @@ pub(crate) fn then_permute(
     let in_words =
         |axis: Axis| Axis { strides: axis.strides.map(|own| own / word.bytes()), ..axis };
     let run = Axis { len: run / word.bytes(), strides: [1, 1, 0] };
-    let tiling =
-        Tiling::new(simplified([run].into_iter().chain(axes.into_iter().map(in_words)), 0));
+    let axes = simplified([run].into_iter().chain(axes.into_iter().map(in_words)), 0);
+    let tiling = Tiling::new(axes, PERMUTE_THREADS * (PERMUTE_BYTES / word.bytes()).min(16));
 
     let (tiles, [in_x, in_y]) = (tiling.tiles(), [0, 1].map(|tensor| tiling.edges(tensor)));
     let blocks = tiles.count.min(BLOCKS).max(tiles.count.div_ceil(BLOCK_TILES));

@@ -53,7 +53,7 @@ fn permutations_match_plain_rust() {
 #[serial]
 fn a_block_permutes_several_tiles_of_a_large_tensor() -> Test {
     let ([stream], [rows, columns]) =
-        (streams(), if is_checked() { [99, 70] } else { [2111, 1043] });
+        (streams(), if is_checked() { [99, 70] } else { [4111, 1083] });
     let x = stream.upload(&Vec::from_iter(0..(rows * columns) as u32))?;
     let mut y = stream.alloc(x.len())?;
     let to = &mut TensorMut::column_major(&mut y, &[rows, columns])?;
