@@ -59,11 +59,11 @@ fn a_mistake_in_device_code_is_reported_at_its_line_without_the_host_codes() {
 #[test]
 #[serial]
 fn a_kernel_that_is_not_named_may_use_what_is_not_there() -> Test {
-    let source = "#include <curand_kernel.h>\n__global__ void seed(curandState* state) {}\n\
+    let source = "#include <cub/cub.cuh>\n__global__ void sum(cub::Sum* operation) {}\n\
                   __global__ void answer(double* out) { *out = 7; }";
-    let program = Program::new("random.cu", source.to_owned() + LAUNCHER);
+    let program = Program::new("sums.cu", source.to_owned() + LAUNCHER);
     assert_eq!(answer(&program, 1)?, 7.0);
-    assert_fails(try_load(&program.kernel("seed")), Compile, &["curand_kernel.h"]);
+    assert_fails(try_load(&program.kernel("sum")), Compile, &["cub/cub.cuh"]);
     Ok(())
 }
 
