@@ -85,6 +85,12 @@ impl<'a> Unit<'a> {
         unit
     }
 
+    /// Defines a macro after the program's own defines, unless one of them has that name.
+    pub fn define_if_absent(&mut self, name: &str, parameters: &str, body: &str) {
+        self.headers[0].1 +=
+            &format!("#ifndef {name}\n#define {name}{parameters} {body}\n#endif\n");
+    }
+
     /// The text of a source, with each of the program's headers at its first `#include`.
     pub fn text_of(&self, source: usize) -> String {
         let mut unseen: HashMap<_, _> =

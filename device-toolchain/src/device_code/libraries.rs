@@ -10,7 +10,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h", "cusparse CUSPARSE_ cusolver CUSOLVER_"),
     ("hipsparse/ rocsparse/ hipsolver/ rocsolver/", "hipsparse rocsparse hipsolver rocsolver"),
     ("cufftXt.h cufftw.h rocfft/ fftw3.h fftw3-mpi.h", "cufftXt cudaLibXt rocfft fftw FFTW_"),
-    ("curand.h curand_kernel.h hiprand/ rocrand/", "curand CURAND_ hiprand HIPRAND_ rocrand"),
+    ("curand_mtgp32_host.h curand_mtgp32dc_p_11213.h rocrand/", "curandStateMtgp mtgp32 rocrand"),
     ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim:: CUB_VERSION"),
     ("thrust/", "thrust:: THRUST_"),
     ("nccl.h rccl.h rccl/", "nccl NCCL_"),
@@ -31,7 +31,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h", ""),
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
     ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
-    ("bit compare concepts format numbers ranges span version", "__cpp_lib_"),
+    ("bit compare format ranges span version", "__cpp_lib_"),
     ("source_location experimental/source_location", "__cpp_lib_"),
 ];
 
@@ -45,14 +45,23 @@ pub(super) fn is_namespace(word: &str) -> bool {
     patterns.any(|pattern| pattern.strip_suffix("::") == Some(word))
 }
 
-/// Tells whether a header is of a library that none of `words` belongs to.
-pub(super) fn unused(words: &[&str]) -> impl Fn(&str) -> bool + use<> {
-    let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
-    let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
-    let paths: Vec<_> = unused.flat_map(|(paths, _)| paths.split_whitespace()).collect();
-    move |header| {
-        paths
-            .iter()
-            .any(|&path| header == path || (path.ends_with('/') && header.starts_with(path)))
+/// The libraries that a program's device code does not use.
+pub(super) struct Unused(Vec<(&'static str, &'static str)>);
+
+impl Unused {
+    /// Those that none of `words` belongs to.
+    pub fn by(words: &[&str]) -> Self {
+        let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
+        let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
+        Self(unused.copied().collect())
+    }
+
+    pub fn has_header(&self, header: &str) -> bool {
+        let mut paths = self.0.iter().flat_map(|(paths, _)| paths.split_whitespace());
+        paths.any(|path| header == path || (path.ends_with('/') && header.starts_with(path)))
+    }
+
+    pub fn has_name(&self, word: &str) -> bool {
+        self.0.iter().flat_map(|(_, names)| names.split_whitespace()).any(|name| fits(word, name))
     }
 }

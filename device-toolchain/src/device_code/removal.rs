@@ -1,7 +1,7 @@
 //! Rewrites a program's files without the code that its kernels do not need.
 
 use super::declaration::Declaration;
-use super::libraries;
+use super::libraries::Unused;
 use super::reach::Reach;
 use super::text::{Text, Word};
 use crate::unit::Unit;
@@ -85,13 +85,12 @@ pub(super) fn without_the_rest<'a>(
     reach: &Reach,
 ) -> Unit<'a> {
     let gone = replacements(text, all, reach);
-    let (mut smaller, is_unused) =
-        (unit.clone(), libraries::unused(&outside_words(text, reach, &gone)));
+    let (mut smaller, unused) = (unit.clone(), Unused::by(&outside_words(text, reach, &gone)));
     let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
     for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
         let words =
             file.words.iter().zip(gone).filter_map(|(word, gone)| Some((&word.bytes, gone?)));
-        let includes = file.outside_includes.iter().filter(|(name, _)| is_unused(name));
+        let includes = file.outside_includes.iter().filter(|(name, _)| unused.has_header(name));
         let mut edits: Vec<_> =
             words.chain(includes.map(|(_, bytes)| (bytes, String::new()))).collect();
         edits.sort_by_key(|(bytes, _)| bytes.start);
@@ -102,6 +101,13 @@ pub(super) fn without_the_rest<'a>(
             end = bytes.end;
         }
         *target = edited + &target[end..];
+    }
+    // An `#if` may call a macro of a library that is left out. It then decides nothing that stays.
+    let branches = text.files.iter().flat_map(|file| &file.branches);
+    for call in branches.flat_map(|one| one.tested.windows(2)).filter(|two| two[1] == "(") {
+        if unused.has_name(call[0]) && !text.bodies.contains_key(call[0]) {
+            smaller.define_if_absent(call[0], "(...)", "0");
+        }
     }
     smaller
 }

@@ -90,11 +90,24 @@ fn what_is_left_out_changes_no_layout_and_no_call() -> Test {
 #[test]
 #[serial]
 fn a_missing_header_that_could_change_a_kernel_is_an_error() {
-    for (header, test) in [("hdf5_settings.h", "WIDE"), ("gsl/absent.h", "GSL_VERSION")] {
+    for (header, test) in [
+        ("hdf5_settings.h", "defined WIDE"),
+        ("gsl/absent.h", "defined GSL_VERSION"),
+        ("gsl/absent.h", "GSL_IS_EVEN(2)"),
+    ] {
         let source = format!(
-            "#include \"{header}\"\n#ifdef {test}\n#define VALUE 1\n#else\n#define VALUE 2\n#endif\n\
+            "#include \"{header}\"\n#if {test}\n#define VALUE 1\n#else\n#define VALUE 2\n#endif\n\
              __global__ void answer(double* out) {{ *out = VALUE; }}"
         );
         assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &[header]);
     }
+}
+
+#[test]
+#[serial]
+fn host_code_may_test_the_version_of_a_library_that_is_left_out() -> Test {
+    let source = "#include <H5Cpp.h>\n#if H5_VERSION_GE(1, 10, 2)\nvoid save(H5::H5File&);\n#endif\n\
+                  __global__ void answer(double* out) { *out = 7; }";
+    assert_eq!(answer(&Program::new("output.cu", source), 1)?, 7.0);
+    Ok(())
 }
