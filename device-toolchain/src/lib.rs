@@ -7,6 +7,7 @@ pub mod cache;
 mod compilers;
 pub mod debugger;
 mod device_code;
+mod dialect;
 pub mod discovery;
 mod error;
 mod files;

@@ -2,6 +2,7 @@
 
 use crate::compilers::{Compile, Compiler, kernels};
 use crate::device_code::with_device_code;
+use crate::dialect::{with_cuda_macros, with_standard};
 use crate::float_environment::Untrapped;
 use crate::unit::{Unit, hash};
 use crate::{
@@ -92,7 +93,9 @@ impl Request {
         match &compiler {
             Compiler::HostCompiler(host) => {
                 let flags = self.flags(&unit, &compiler)?;
-                with_device_code(&unit, |unit| host.kernels(unit, &flags))
+                with_cuda_macros(&unit, Platform::Host, Vec::is_empty, |unit| {
+                    with_device_code(unit, |unit| host.kernels(unit, &flags))
+                })
             }
             _ => Ok(kernels::templates(&unit)),
         }
@@ -141,10 +144,17 @@ impl Request {
             self.target,
             compiler.name()
         );
-        let flags = self.flags(&unit, &compiler)?;
-        let image = with_device_code(&unit, |unit| match self.target.platform() {
-            Platform::Host => compiler.compile(unit, &flags),
-            platform => kernels::compile(&compiler, platform, unit, &flags),
+        let (flags, platform) = (self.flags(&unit, &compiler)?, self.target.platform());
+        let compile = |unit: &Unit| {
+            with_standard(unit, platform, &flags, |flags| match platform {
+                Platform::Host => compiler.compile(unit, flags),
+                _ => kernels::compile(&compiler, platform, unit, flags),
+            })
+        };
+        // The host's image lists only the kernels that are named.
+        let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();
+        let image = with_cuda_macros(&unit, platform, lacks_kernels, |unit| {
+            with_device_code(unit, compile)
         })?;
         // PTX for an older target is left to the driver's own cache.
         // If a header outside the program has changed meanwhile, the image may be of either text.

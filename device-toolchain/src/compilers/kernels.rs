@@ -1,6 +1,7 @@
 //! Makes a GPU's compiler produce each kernel that a program names, or says why it cannot.
 
 use super::{Compile, Compiler};
+use crate::device_code::with_qualified_friends;
 use crate::names::declarations::{Declaration, declarations, listing};
 use crate::names::symbols::marker;
 use crate::names::{Name, ambiguous, blame, unknown};
@@ -37,7 +38,6 @@ fn known(unit: &Unit, image: &Image) -> Vec<String> {
 
 /// Compiles a program whose kernels may call functions that lack `__device__`, as NVRTC does by
 /// itself. For clang that is a second attempt, since it forbids some overloads that are valid.
-/// NVRTC in turn needs a second attempt for C's initialisers, which the other compilers take.
 fn compile_leniently(
     compiler: &Compiler,
     platform: Platform,
@@ -47,28 +47,23 @@ fn compile_leniently(
     compiler.compile(unit, flags).or_else(|error| match &error {
         Error::Rejected { log, .. }
             if platform == Platform::Amd
-                && ["__host__ function", "target attributes do not match"]
-                    .iter()
-                    .any(|sign| log.contains(sign)) =>
+                && [
+                    "__host__ function",
+                    "target attributes do not match",
+                    "is a private member",
+                    "is a protected member",
+                ]
+                .iter()
+                .any(|sign| log.contains(sign)) =>
         {
             let pragma = "#pragma clang force_cuda_host_device";
-            let lenient = unit.between(&format!("{pragma} begin"), &format!("{pragma} end"));
+            let lenient = with_qualified_friends(unit)
+                .between(&format!("{pragma} begin"), &format!("{pragma} end"));
             compiler.compile(&lenient, flags).map_err(|second| {
                 if second.to_string().contains("cannot overload") { error } else { second }
             })
         }
-        Error::Rejected { .. } if platform == Platform::Nvidia && has_designators(unit) => {
-            compiler.compile(unit, &[flags, &["-std=c++20".into()]].concat())
-        }
         _ => Err(error),
-    })
-}
-
-/// Whether the program has an initialiser such as `{.x = 1}`.
-fn has_designators(unit: &Unit) -> bool {
-    unit.sources.iter().chain(&unit.headers).any(|(_, text)| {
-        let words: Vec<_> = tokens(text).iter().map(|token| token.text).collect();
-        words.windows(4).any(|four| matches!(four, ["{", ".", _, "="]))
     })
 }
 

@@ -126,6 +126,7 @@ pub(super) fn describe<'a>(
         _ if ["typedef", "using", "namespace"].iter().any(|word| head.contains(word)) => {
             (Kind::Type, declarators)
         }
+        (["template", "concept", name], ..) => (Kind::Type, vec![*name]),
         // This is a deduction guide.
         (["template" | "explicit", name, "(", "-", ..] | [name, "(", "-", ..], ..) => {
             (Kind::Type, vec![*name])

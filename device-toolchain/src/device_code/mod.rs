@@ -5,6 +5,7 @@
 //! spaces, so that every line keeps its number.
 
 mod declaration;
+mod friends;
 mod libraries;
 mod qualifiers;
 mod reach;
@@ -16,6 +17,7 @@ use crate::tokens::tokens;
 use crate::unit::Unit;
 use crate::{Error, Result};
 use declaration::Declaration;
+pub(crate) use friends::with_qualified_friends;
 use reach::{Reach, Rule};
 use std::collections::HashSet;
 use text::Text;

@@ -18,7 +18,8 @@ pub(super) struct Qualifiers<'a> {
 
 impl<'a> Qualifiers<'a> {
     pub fn new(text: &Text<'a>, all: &[Declaration<'a>]) -> Self {
-        let device = ["__device__", "__global__", "__constant__", "__shared__", "constexpr"];
+        let device =
+            ["__device__", "__global__", "__constant__", "__shared__", "constexpr", "consteval"];
         let mut qualifiers = Self {
             device: text.standing_for(&device),
             constant: text.standing_for(&["const"]),

@@ -1,6 +1,7 @@
 //! The standard headers, and the half, bfloat16 and complex types.
 
 mod complex;
+mod generators;
 mod narrow;
 
 use crate::common::*;
@@ -47,5 +48,27 @@ fn the_standard_library_works_in_device_code() -> Test {
 #[serial]
 fn a_header_that_is_shared_with_host_code_compiles() -> Test {
     assert_eq!(answer(&Program::new("shared.hip", include_str!("shared.hip")), 1)?, 5.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_friend_need_not_repeat_the_qualifiers_of_its_definition() -> Test {
+    assert_eq!(answer(&Program::new("friends.hip", include_str!("friends.hip")), 1)?, 363.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_source_that_needs_cpp20_gets_it() -> Test {
+    let found = answer(&Program::new("newer.hip", include_str!("newer.hip")), 1)?;
+    assert_eq!(found, 24.0 + std::f64::consts::TAU);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_source_that_hides_its_kernels_from_all_but_nvcc_shows_them() -> Test {
+    assert_eq!(answer(&Program::new("hidden.hip", include_str!("hidden.hip")), 1)?, 9.0);
     Ok(())
 }

@@ -1,0 +1,35 @@
+// Friends that are declared without the `__device__` of their definitions, as nvcc allows.
+#define BOTH __host__ __device__
+
+template <class T>
+class Box;
+
+template <int Factor, class T>
+__device__ T times(const Box<T>& box) {
+    return Factor * box.value;
+}
+
+template <class T>
+BOTH T operator-(const Box<T>& box) {
+    return -box.value;
+}
+
+template <class T>
+class Box {
+    T value = 3;
+
+    friend T times<100>(const Box<T>&);
+    friend T operator- <>(const Box<T>&);
+    template <class U>
+    friend U twice(const Box<U>&);
+};
+
+template <class T>
+__device__ T twice(const Box<T>& box) {
+    return 2 * box.value;
+}
+
+__global__ void answer(double* out) {
+    const Box<int> box;
+    *out = times<100>(box) + 10 * twice(box) - -box;
+}
