@@ -1,5 +1,6 @@
 // Types that only host code uses. They are declared, so that prototypes and structs can name them.
 #pragma once
+#include <compare>
 
 namespace std {
 
@@ -22,8 +23,12 @@ template <class, class...> class unique_ptr;
 template <class T> class unique_ptr<T> : __opaque<8> {};
 template <class> class shared_ptr : __opaque<16> {};
 template <class> class function : __opaque<32> {};
-class string : __opaque<32> {};
+// A field may have a text as its default. Only host code can make use of that.
+struct string : private __opaque<32> { string() = default; string(const char*); };
 // clang-format on
+// Host code specialises this for its own keys.
+template <class>
+struct hash;
 class string_view;
 // An inline function that prints can then be compiled, as long as nothing calls it.
 struct istream {

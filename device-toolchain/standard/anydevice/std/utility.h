@@ -1,5 +1,6 @@
 // The rest of <utility>.
 #pragma once
+#include <compare>
 
 #include <anydevice/std/type_traits.h>
 

@@ -1,4 +1,5 @@
-// A source that needs C++20, and has host code too.
+// A source that needs C++20.
+#include <compare>
 #include <concepts>
 #include <numbers>
 
@@ -12,6 +13,16 @@ __device__ T turn() {
     return 2 * std::numbers::pi_v<T>;
 }
 
+struct Cell {
+    int level, index;
+    auto operator<=>(const Cell&) const = default;
+};
+
+static_assert(Cell{1, 9} < Cell{2, 0} && Cell{1, 2} >= Cell{1, 1} && Cell{1, 1} == Cell{1, 1});
+static_assert((1.0 <=> 2.0) == std::partial_ordering::less && 0 < (2 <=> 1));
+constexpr std::partial_ordering none = std::partial_ordering::unordered;
+static_assert(!(none < 0 || none <= 0 || none == 0 || none >= 0 || none > 0 || 0 > none));
+static_assert(std::weak_ordering(1 <=> 2) < 0 && (2 <=> 2) == std::strong_ordering::equal);
 static_assert(std::integral<bool> && std::signed_integral<long> && !std::unsigned_integral<int>);
 static_assert(std::same_as<int, int> && std::convertible_to<int, double> && !Scalable<int>);
 static_assert(std::numbers::e == M_E && std::numbers::log2e == M_LOG2E);
@@ -26,5 +37,3 @@ __global__ void answer(double* out) {
     constexpr int ways = factorial(4);
     *out = ways + turn<double>();
 }
-
-void launch(double* out) { answer<<<1, 1>>>(out); }
