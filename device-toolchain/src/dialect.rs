@@ -4,8 +4,20 @@ use crate::tokens::{is_identifier, tokens};
 use crate::unit::Unit;
 use crate::{Error, Platform, Result};
 
-/// The macros by which a header that is shared with host code tells that nvcc is reading it.
-const CUDA_MACROS: [(&str, &str); 2] = [("__CUDACC__", "1"), ("CUDART_VERSION", "12000")];
+/// The macros that nvcc has and a platform's compiler may lack, by which a header picks its code.
+fn nvcc_macros(platform: Platform) -> &'static [(&'static str, &'static str)] {
+    const PROCESSOR: &str =
+        if cfg!(target_arch = "aarch64") { "__aarch64__" } else { "__x86_64__" };
+    match platform {
+        Platform::Nvidia => &[
+            ("__GNUC__", "11"),
+            ("__GNUC_MINOR__", "1"),
+            ("__GNUC_PATCHLEVEL__", "0"),
+            (PROCESSOR, "1"),
+        ],
+        _ => &[("__CUDACC__", "1"), ("CUDART_VERSION", "12000")],
+    }
+}
 
 /// Runs `compile`, and again with nvcc's macros if a program for CUDA alone hides its code.
 ///
@@ -21,25 +33,39 @@ pub(crate) fn with_cuda_macros<T>(
         Ok(product) => lacks_kernels(product),
         Err(error) => matches!(error, Error::Rejected { .. } | Error::Image(_) | Error::Program(_)),
     };
-    if !has_failed || platform == Platform::Nvidia || !is_for_cuda_alone(unit) {
+    if !has_failed || !expects_nvcc(unit, platform) {
         return first;
     }
     let mut disguised = unit.clone();
-    CUDA_MACROS.iter().for_each(|(name, value)| disguised.define_if_absent(name, "", value));
+    for (name, value) in nvcc_macros(platform) {
+        disguised.define_if_absent(name, "", value);
+    }
     match (first, compile(&disguised)) {
-        (_, Ok(product)) if !lacks_kernels(&product) => Ok(product),
-        // These errors only say that the code was hidden.
-        (Err(Error::Program(_)), second) => second,
-        (Err(error), second) if second.is_ok() || error.to_string().contains("#error") => second,
-        (first, _) => first,
+        (Err(first), Err(second)) => Err(with_both_causes(first, &second)),
+        (Ok(product), Err(_)) => Ok(product),
+        (Ok(product), Ok(second)) if lacks_kernels(&second) => Ok(product),
+        (_, second) => second,
     }
 }
 
-fn is_for_cuda_alone(unit: &Unit) -> bool {
+/// Only the program's author knows which of the two attempts was meant to work.
+fn with_both_causes(mut first: Error, second: &Error) -> Error {
+    if first.to_string() != second.to_string()
+        && let Error::Rejected { log: text, .. } | Error::Image(text) | Error::Program(text) =
+            &mut first
+    {
+        *text += &format!("\nWith nvcc's macros defined: {second}");
+    }
+    first
+}
+
+/// Whether the program tests one of nvcc's macros. One that knows HIP has code for the others.
+fn expects_nvcc(unit: &Unit, platform: Platform) -> bool {
     let files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
     let words: Vec<_> = files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
-    CUDA_MACROS.iter().any(|(name, _)| words.contains(name))
-        && !words.iter().any(|word| word.starts_with("__HIP") || word.starts_with("ANYDEVICE_"))
+    let knows_hip = |word: &&str| word.starts_with("__HIP") || word.starts_with("ANYDEVICE_");
+    nvcc_macros(platform).iter().any(|(name, _)| words.contains(name))
+        && (platform == Platform::Nvidia || !words.iter().any(knows_hip))
 }
 
 /// Runs `compile` with `flags`, and if that fails for a program in C++20, with that standard too.

@@ -13,6 +13,8 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("curand_mtgp32_host.h curand_mtgp32dc_p_11213.h rocrand/", "curandStateMtgp mtgp32 rocrand"),
     ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim:: CUB_VERSION"),
     ("thrust/", "thrust:: THRUST_"),
+    ("cusp/", "cusp:: CUSP_"),
+    ("helper_cuda.h helper_functions.h helper_string.h helper_timer.h", "checkCudaErrors sdk"),
     ("nccl.h rccl.h rccl/", "nccl NCCL_"),
     ("nvToolsExt.h nvtx3/ roctx.h roctracer/", "nvtx roctx"),
     ("nvml.h nvrtc.h hip/hiprtc.h", "nvml nvrtc hiprtc"),
@@ -22,6 +24,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("netcdf.h pnetcdf.h adios2.h", "nc_type NC_ adios2::"),
     ("cblas.h lapacke.h mkl.h gsl/", "cblas_ LAPACKE_ MKL_ gsl_ GSL_"),
     ("boost/", "boost:: BOOST_"),
+    ("cereal/", "cereal:: CEREAL_"),
     ("fmt/ spdlog/ gtest/", "fmt:: FMT_ spdlog:: testing::"),
     ("yaml-cpp/ nlohmann/ libconfig.h libxml/ tinyxml2.h", "YAML:: nlohmann:: tinyxml2::"),
     ("Python.h pybind11/ numpy/ mex.h", "Py_ PY_ PyObject pybind11:: npy_ NPY_ mxArray"),
@@ -31,7 +34,8 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h", ""),
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
     ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
-    ("bit compare format ranges span version", "__cpp_lib_"),
+    ("csetjmp cwctype forward_list memory_resource ratio streambuf typeindex", "__cpp_lib_"),
+    ("bit format ranges span version", "__cpp_lib_"),
     ("source_location experimental/source_location", "__cpp_lib_"),
 ];
 

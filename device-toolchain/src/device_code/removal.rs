@@ -5,6 +5,7 @@ use super::libraries::Unused;
 use super::reach::Reach;
 use super::text::{Text, Word};
 use crate::unit::Unit;
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// For each word of each file, what takes its place if it goes.
@@ -28,6 +29,11 @@ fn replacements(text: &Text, all: &[Declaration], reach: &Reach) -> Replacements
         gone[one.file][start..one.range.end].fill(Some(String::new()));
         gone[one.file][start] = Some(stand_in);
     }
+    for (one, _) in all.iter().zip(&reach.kept).filter(|(_, kept)| **kept) {
+        if let Some(at) = literal_constant(one) {
+            gone[one.file][one.range.start + at].get_or_insert("constexpr".into());
+        }
+    }
     for (file, gone) in text.files.iter().zip(&mut gone) {
         for at in compound_literals(&file.words) {
             gone[at].get_or_insert_default();
@@ -41,6 +47,19 @@ fn replacements(text: &Text, all: &[Declaration], reach: &Reach) -> Replacements
     gone
 }
 
+/// The place of `const` in `const double x = 1.5;`. nvcc lets such a variable initialise a
+/// `__device__` one, where the other compilers need it to be `constexpr`.
+fn literal_constant(one: &Declaration) -> Option<usize> {
+    let at = usize::from(one.words.first() == Some(&"static"));
+    let is_literal = |word: &&str| word.starts_with(|c| "0123456789.+-".contains(c));
+    match &one.words[at..] {
+        ["const", "float" | "double", _, "=", value @ .., ";"] => {
+            (one.class.is_none() && value.iter().all(is_literal)).then_some(at)
+        }
+        _ => None,
+    }
+}
+
 /// The parentheses of each `(type){...}`. NVRTC lacks that form of C, and takes `type{...}`.
 fn compound_literals(words: &[Word]) -> impl Iterator<Item = usize> {
     let is_literal = |(_, five): &(usize, &[Word])| {
@@ -49,32 +68,62 @@ fn compound_literals(words: &[Word]) -> impl Iterator<Item = usize> {
     words.windows(5).enumerate().filter(is_literal).flat_map(|(at, _)| [at + 1, at + 3])
 }
 
-/// The words that the remaining code takes from outside the program, or that decide what it is.
-fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) -> Vec<&'a str> {
-    /// For each position, how many of `flags` before it are set.
-    fn counts(flags: impl Iterator<Item = bool>) -> Vec<usize> {
-        let sums = flags.scan(0, |sum, flag| {
-            *sum += usize::from(flag);
-            Some(*sum)
-        });
-        [0].into_iter().chain(sums).collect()
-    }
+/// For each position, how many of `flags` before it are set.
+fn counts(flags: impl Iterator<Item = bool>) -> Vec<usize> {
+    let sums = flags.scan(0, |sum, flag| {
+        *sum += usize::from(flag);
+        Some(*sum)
+    });
+    [0].into_iter().chain(sums).collect()
+}
+
+/// The words of each `#if` that holds remaining code, or a definition of one of `macros`.
+fn deciding_words<'a>(
+    text: &Text<'a>,
+    reach: &Reach,
+    gone: &Replacements,
+    macros: &HashSet<&str>,
+) -> Vec<&'a str> {
     let any = |counts: &[usize], range: &Range<usize>| counts[range.end] > counts[range.start];
-    let needed = counts(text.definitions.iter().map(|name| reach.words.contains(name)));
-    let mut words = Vec::from_iter(reach.words.iter().copied());
-    for (file, gone) in text.files.iter().zip(gone) {
-        // What is left of a namespace's own braces, or a stray semicolon, is no code.
-        let is_code = |word: &Word| reach.words.contains(word.text) && word.text != ";";
-        let left =
-            counts(file.words.iter().zip(gone).map(|(word, gone)| gone.is_none() && is_code(word)));
+    let needed = counts(text.definitions.iter().map(|name| macros.contains(name)));
+    // What is left of a namespace's own braces, or a stray semicolon, is no code.
+    let is_code = |(word, gone): (&Word, &Option<String>)| {
+        gone.is_none() && reach.words.contains(word.text) && word.text != ";"
+    };
+    let files = text.files.iter().zip(gone);
+    let needed_files = files.clone().filter(|(file, gone)| {
+        file.words.iter().zip(*gone).any(is_code) || any(&needed, &file.definitions)
+    });
+    // An `#include` counts as the text that it brings.
+    let includes = text.standing_for(&Vec::from_iter(needed_files.map(|(file, _)| file.name)));
+    let mut words = Vec::new();
+    for (file, gone) in files {
+        let all = file.words.iter().zip(gone);
+        let left = counts(all.map(|pair| is_code(pair) || includes.contains(pair.0.text)));
         let deciding = file
             .branches
             .iter()
             .filter(|one| any(&left, &one.words) || any(&needed, &one.definitions));
         words.extend(deciding.flat_map(|one| &one.tested));
     }
-    words.retain(|word| !text.bodies.contains_key(word));
     words
+}
+
+/// The words that the remaining code takes from outside the program, or that decide what it is.
+fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) -> Vec<&'a str> {
+    let mut words = reach.words.clone();
+    // A condition may test a macro whose body, or whose own condition, tests another.
+    loop {
+        let (count, mut open) = (words.len(), deciding_words(text, reach, gone, &words));
+        while let Some(word) = open.pop() {
+            if words.insert(word) {
+                open.extend(text.bodies.get(word).into_iter().flatten().flatten());
+            }
+        }
+        if words.len() == count {
+            return words.into_iter().filter(|word| !text.bodies.contains_key(word)).collect();
+        }
+    }
 }
 
 /// The program with only the declarations and the libraries' headers that `reach` needs.
@@ -88,11 +137,13 @@ pub(super) fn without_the_rest<'a>(
     let (mut smaller, unused) = (unit.clone(), Unused::by(&outside_words(text, reach, &gone)));
     let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
     for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
-        let words =
-            file.words.iter().zip(gone).filter_map(|(word, gone)| Some((&word.bytes, gone?)));
+        let is_orphan = |next: usize| gone.get(next).is_some_and(Option::is_some);
+        let pragmas = file.statement_pragmas.iter().filter(|(next, _)| is_orphan(*next));
         let includes = file.outside_includes.iter().filter(|(name, _)| unused.has_header(name));
-        let mut edits: Vec<_> =
-            words.chain(includes.map(|(_, bytes)| (bytes, String::new()))).collect();
+        let directives = pragmas.map(|(_, bytes)| bytes).chain(includes.map(|(_, bytes)| bytes));
+        let mut edits: Vec<_> = directives.map(|bytes| (bytes, String::new())).collect();
+        let words = file.words.iter().zip(gone);
+        edits.extend(words.filter_map(|(word, gone)| Some((&word.bytes, gone?))));
         edits.sort_by_key(|(bytes, _)| bytes.start);
         let (mut edited, mut end) = (String::new(), 0);
         for (bytes, stand_in) in edits {

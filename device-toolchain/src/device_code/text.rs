@@ -23,6 +23,10 @@ pub(super) struct File<'a> {
     /// Each `#include` of a header that is not the program's, with that header's name.
     pub outside_includes: Vec<(&'a str, Range<usize>)>,
     pub branches: Vec<Branches<'a>>,
+    /// The macros' definitions that are in it.
+    pub definitions: Range<usize>,
+    /// The bytes of each `#pragma` that belongs to a statement, with the index of the next word.
+    pub statement_pragmas: Vec<(usize, Range<usize>)>,
 }
 
 /// An `#if` with all of its branches.
@@ -39,7 +43,7 @@ pub(super) struct Text<'a> {
     pub files: Vec<File<'a>>,
     /// The bodies of each macro, and the words of each header.
     pub bodies: HashMap<&'a str, Vec<Vec<&'a str>>>,
-    /// The macro of each definition, in order.
+    /// The macro of each definition, in order. An `#undef` counts as one.
     pub definitions: Vec<&'a str>,
     /// For each word, the macros and headers that hold it.
     holders: HashMap<&'a str, Vec<&'a str>>,
@@ -96,8 +100,17 @@ impl<'a> Text<'a> {
     }
 
     fn read(&mut self, name: &'a str, content: &'a str, is_source: bool, own: &HashSet<&str>) {
-        let (words, outside_includes, branches) = Default::default();
-        let mut file = File { name, is_source, words, outside_includes, branches };
+        let (words, outside_includes, branches, statement_pragmas) = Default::default();
+        let definitions = self.definitions.len()..self.definitions.len();
+        let mut file = File {
+            name,
+            is_source,
+            words,
+            outside_includes,
+            branches,
+            definitions,
+            statement_pragmas,
+        };
         let (mut open, mut depth) = (Vec::<Conditional>::new(), 0);
         for line in lines(&tokens(content)) {
             let is_skipped = open.last().is_some_and(|last| last.is_skipped);
@@ -130,12 +143,17 @@ impl<'a> Text<'a> {
                 }
                 _ if is_skipped => {}
                 ["#", "define", ..] => self.define(&line[2..]),
+                ["#", "undef", name, ..] => self.definitions.push(*name),
                 ["#", "include", _, ..] => {
                     let text = content[line[2].start..bytes.end].trim_matches(['"', '<', '>']);
                     match own.contains(text) {
                         true => file.words.push(Word { text, bytes, is_alternative }),
                         false => file.outside_includes.push((text, bytes)),
                     }
+                }
+                ["#", "pragma", "unroll" | "nounroll" | "omp" | "acc", ..]
+                | ["#", "pragma", "GCC" | "clang", "unroll" | "ivdep" | "loop", ..] => {
+                    file.statement_pragmas.push((file.words.len(), bytes));
                 }
                 ["#", ..] => {}
                 _ => file.words.extend(line.iter().map(|token| {
@@ -147,6 +165,7 @@ impl<'a> Text<'a> {
         let is_counted = |word: &&Word| !word.is_alternative || bracket(word.text) == 0;
         let body = file.words.iter().filter(is_counted).map(|word| word.text).collect();
         self.bodies.insert(name, vec![body]);
+        file.definitions.end = self.definitions.len();
         self.files.push(file);
     }
 

@@ -105,9 +105,37 @@ fn a_missing_header_that_could_change_a_kernel_is_an_error() {
 
 #[test]
 #[serial]
-fn host_code_may_test_the_version_of_a_library_that_is_left_out() -> Test {
-    let source = "#include <H5Cpp.h>\n#if H5_VERSION_GE(1, 10, 2)\nvoid save(H5::H5File&);\n#endif\n\
-                  __global__ void answer(double* out) { *out = 7; }";
-    assert_eq!(answer(&Program::new("output.cu", source), 1)?, 7.0);
+fn concepts_and_consteval_functions_are_not_host_code() -> Test {
+    // The host's `out` is left out only in the third attempt.
+    let source = "template <class T> concept Wide = sizeof(T) == 8;\n\
+                  consteval int seven() { return 7; }\nAbsent out;\n\
+                  __global__ void answer(double* out) { *out = Wide<double> * seven(); }";
+    assert_eq!(answer(&Program::new("wide.cu", source), 1)?, 7.0);
     Ok(())
+}
+
+#[test]
+#[serial]
+fn a_missing_header_that_could_change_a_kernel_indirectly_is_an_error() {
+    for choice in [
+        "#if GSL_IS_EVEN(2)\n#define WIDE 1\n#endif",
+        "#define WIDE (GSL_MAJOR_VERSION > 1)",
+        "#if GSL_IS_EVEN(2)\n#include \"wide.h\"\n#endif",
+        "#define WIDE 1\n#if GSL_IS_EVEN(2)\n#undef WIDE\n#endif",
+    ] {
+        let source = format!(
+            "#include <gsl/absent.h>\n{choice}\n\
+             __global__ void answer(double* out) {{\n#if WIDE\n*out = 1;\n#endif\n}}"
+        );
+        let program = Program::new("a.cu", source).header("wide.h", "#define WIDE 1");
+        assert_fails(answer(&program, 1), Compile, &["gsl/absent.h"]);
+    }
+}
+
+#[test]
+#[serial]
+fn an_error_gives_its_causes_with_and_without_the_macros_of_nvcc() {
+    let source = "#if defined __CUDACC__ && !defined __GNUC_MINOR__\n#error first\n\
+                  #elif defined __CUDACC__\n#error second\n#else\n#error first\n#endif";
+    assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["first", "second"]);
 }

@@ -20,8 +20,10 @@ struct Writer {
     }
 };
 
+// `start` holds the seed, the subsequence and the offset.
 template <class State>
-__device__ void draw(const unsigned long long* start, Writer& exact, Writer& near) {
+__global__ void sequence(const unsigned long long* start, double* exacts, double* nears) {
+    Writer exact{exacts}, near{nears};
     State state;
     curand_init(start[0], start[1], start[2], &state);
     exact(curand(&state));
@@ -52,17 +54,9 @@ __device__ void draw(const unsigned long long* start, Writer& exact, Writer& nea
     exact(curand(&state));
 }
 
-// Each thread has a generator of its own, and three numbers of `starts`.
-__global__ void sequences(const unsigned long long* starts, double* exact, double* near) {
-    const unsigned i = threadIdx.x;
-    Writer exacts{exact + 7 * i}, nears{near + 14 * i};
-    if (i % 3 == 0)
-        draw<curandState>(starts + 3 * i, exacts, nears);
-    else if (i % 3 == 1)
-        draw<curandStatePhilox4_32_10_t>(starts + 3 * i, exacts, nears);
-    else
-        draw<curandStateMRG32k3a_t>(starts + 3 * i, exacts, nears);
-}
+// The other two are compiled only where they run, since that takes long.
+template __global__ void sequence<curandStatePhilox4_32_10_t>(const unsigned long long*, double*,
+                                                              double*);
 
 __global__ void seed(hiprandState* states) {
     hiprand_init(7, threadIdx.x, 0, states + threadIdx.x);

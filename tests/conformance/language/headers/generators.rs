@@ -5,8 +5,17 @@ use anydevice::Module;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-static GENERATORS: LazyLock<Module> =
-    LazyLock::new(|| try_load(&program("generators.hip", include_str!("generators.hip"))).unwrap());
+const SEQUENCES: [&str; 3] = [
+    "sequence<curandState>",
+    "sequence<curandStatePhilox4_32_10_t>",
+    "sequence<curandStateMRG32k3a_t>",
+];
+
+static GENERATORS: LazyLock<Module> = LazyLock::new(|| {
+    let program = Program::new("generators.hip", include_str!("generators.hip"));
+    try_load(&SEQUENCES.into_iter().chain(["seed", "count"]).fold(program, Program::kernel))
+        .unwrap()
+});
 
 /// The numbers in one column of each line of the known answers.
 fn known<T: FromStr<Err: std::fmt::Debug>>(column: usize) -> Vec<Vec<T>> {
@@ -18,18 +27,15 @@ fn known<T: FromStr<Err: std::fmt::Debug>>(column: usize) -> Vec<Vec<T>> {
 #[test]
 #[serial]
 fn the_generators_give_the_numbers_of_curand() -> Test {
-    let kernel = GENERATORS.kernel::<(In<u64>, Out<f64>, Out<f64>)>("sequences")?;
-    let ([stream], lines) = (streams(), known::<u64>(0).len());
-    let starts = stream.upload(&known(0).concat())?;
-    let (mut exact, mut near) = (stream.alloc(7 * lines)?, stream.alloc(14 * lines)?);
-    // SAFETY: each thread reads three numbers, and writes at most 7 and 14.
-    unsafe { stream.launch(&kernel, Launch::new([1], [lines]), (&starts, &mut exact, &mut near)) }?;
-    for (line, (found, wanted)) in
-        stream.download(&exact)?.chunks(7).zip(known::<f64>(1)).enumerate()
-    {
-        assert_eq!(found[..wanted.len()], wanted, "line {line}");
-    }
-    for (found, wanted) in stream.download(&near)?.chunks(14).zip(known::<f64>(2)) {
+    let ([stream], exacts, nears) = (streams(), known::<f64>(1), known::<f64>(2));
+    for (line, start) in known::<u64>(0).iter().enumerate() {
+        let kernel = GENERATORS.kernel::<(In<u64>, Out<f64>, Out<f64>)>(SEQUENCES[line % 3])?;
+        let (start, mut exact, mut near) =
+            (stream.upload(start)?, stream.alloc(7)?, stream.alloc(14)?);
+        // SAFETY: the one thread reads three numbers, and writes at most 7 and 14.
+        unsafe { stream.launch(&kernel, Launch::new([1], [1]), (&start, &mut exact, &mut near)) }?;
+        assert_eq!(stream.download(&exact)?[..exacts[line].len()], exacts[line], "line {line}");
+        let (found, wanted) = (stream.download(&near)?, &nears[line]);
         // Floats and doubles take turns.
         let is_near =
             |(at, wanted): (usize, &f64)| (found[at] - wanted).abs() <= [2e-5, 1e-12][at % 2];

@@ -1,6 +1,44 @@
-// A source for CUDA alone, which shows its kernel only to nvcc.
+// A source for CUDA alone, which expects nvcc's macros. As nvcc allows, its friends are declared
+// without the `__device__` of their definitions.
 #include <cuda_runtime.h>
 
+#ifndef __GNUC__
+#error "unknown compiler"
+#endif
+
 #if defined(__CUDACC__) && CUDART_VERSION >= 9000
-__global__ void answer(double* out) { *out = 9; }
+#define BOTH __host__ __device__
+
+template <class T>
+class Box;
+
+template <int Factor, class T>
+__device__ T times(const Box<T>& box) {
+    return Factor * box.value;
+}
+
+template <class T>
+BOTH T operator-(const Box<T>& box) {
+    return -box.value;
+}
+
+template <class T>
+class Box {
+    T value = 3;
+
+    friend T times<100>(const Box<T>&);
+    friend T operator- <>(const Box<T>&);
+    template <class U>
+    friend U twice(const Box<U>&);
+};
+
+template <class T>
+__device__ T twice(const Box<T>& box) {
+    return 2 * box.value;
+}
+
+__global__ void answer(double* out) {
+    const Box<int> box;
+    *out = times<100>(box) + 10 * twice(box) - -box;
+}
 #endif

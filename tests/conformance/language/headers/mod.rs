@@ -53,13 +53,6 @@ fn a_header_that_is_shared_with_host_code_compiles() -> Test {
 
 #[test]
 #[serial]
-fn a_friend_need_not_repeat_the_qualifiers_of_its_definition() -> Test {
-    assert_eq!(answer(&Program::new("friends.hip", include_str!("friends.hip")), 1)?, 363.0);
-    Ok(())
-}
-
-#[test]
-#[serial]
 fn a_source_that_needs_cpp20_gets_it() -> Test {
     let found = answer(&Program::new("newer.hip", include_str!("newer.hip")), 1)?;
     assert_eq!(found, 24.0 + std::f64::consts::TAU);
@@ -68,7 +61,7 @@ fn a_source_that_needs_cpp20_gets_it() -> Test {
 
 #[test]
 #[serial]
-fn a_source_that_hides_its_kernels_from_all_but_nvcc_shows_them() -> Test {
-    assert_eq!(answer(&Program::new("hidden.hip", include_str!("hidden.hip")), 1)?, 9.0);
+fn a_source_that_expects_the_macros_and_friends_of_nvcc_runs() -> Test {
+    assert_eq!(answer(&Program::new("hidden.hip", include_str!("hidden.hip")), 1)?, 363.0);
     Ok(())
 }

@@ -3,6 +3,8 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <cufft.h>
+#include <H5Cpp.h>
+#include <helper_cuda.h>
 #include <iostream>
 #include <map>
 #include <mpi.h>
@@ -31,6 +33,17 @@ using thrust::get;
 std::map<std::string, int> sizes = {{"cell", 1}};
 static std::vector<double> out;
 void total(cublasHandle_t handle) { CHECK(cudaDeviceSynchronize()) }
+
+#if H5_VERSION_GE(1, 10, 2)
+void save(H5::H5File&);
+#endif
+
+#define HASHABLE(Key) template <> struct std::hash<Key> {};
+struct Key {};
+HASHABLE(Key)
+
+static const double unit = 1.0;
+static const __device__ double unit_on_device = unit;
 
 BEGIN_SOLVER
 
@@ -64,7 +77,7 @@ struct Cell : Padded {
 
 struct Settings {
     std::vector<int> levels;
-    std::string name;
+    std::string name = "run";
     static constexpr int order = 300;
 };
 
@@ -111,7 +124,7 @@ __global__ void answer(double* out) {
     using namespace solver;
     const int sizes = sizeof(Base) + sizeof(Cell) + sizeof(Settings) + sizeof(cufftComplex);
     const double total = Base(3).twice() + east + Settings::order + PASTED(pasted) + pick(1.f);
-    *out = 100000 * sizes + total + Count{.x = Solver::stages}.x;
+    *out = 100000 * sizes + unit_on_device * total + Count{.x = Solver::stages}.x;
 }
 
 int main(int count, char** words) {
@@ -121,5 +134,8 @@ int main(int count, char** words) {
     }
 #endif
     device_vector<double> x(1);
-    answer<<<1, 1>>>(raw_pointer_cast(x.data()));
+#pragma unroll
+    for (int i = 0; i < 2; i++)
+        answer<<<1, 1>>>(raw_pointer_cast(x.data()));
+    checkCudaErrors(cudaDeviceSynchronize());
 }
