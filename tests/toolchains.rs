@@ -335,6 +335,14 @@ fn hiprtc_takes_names_and_files() -> Test {
 
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_takes_a_constructor_with_no_qualifier_in_a_struct_of_vectors() -> Test {
+    let source = "struct Body { float3 at; Body(int) {} }; __global__ void k(Body*) {}";
+    build(&Program::new("body.cu", source).kernel("k"), "gfx942")?;
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
 fn hipcc_takes_names_and_files() -> Test {
     check_names_and_files("gfx1100", true)
 }

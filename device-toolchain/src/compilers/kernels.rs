@@ -36,6 +36,16 @@ fn known(unit: &Unit, image: &Image) -> Vec<String> {
     image.kernels.iter().map(|kernel| kernel.name.clone()).chain(templates(unit)).collect()
 }
 
+/// How clang's messages show that a function or a friend may only lack its `__device__`.
+const STRICTNESS: &[&str] = &[
+    "__host__ function",
+    "target attributes do not match",
+    "is a private member",
+    "is a protected member",
+    // hiprtc's vectors have constructors for the device only.
+    "does not have a default constructor",
+];
+
 /// Compiles a program whose kernels may call functions that lack `__device__`, as NVRTC does by
 /// itself. For clang that is a second attempt, since it forbids some overloads that are valid.
 fn compile_leniently(
@@ -46,15 +56,7 @@ fn compile_leniently(
 ) -> Result<Image> {
     compiler.compile(unit, flags).or_else(|error| match &error {
         Error::Rejected { log, .. }
-            if platform == Platform::Amd
-                && [
-                    "__host__ function",
-                    "target attributes do not match",
-                    "is a private member",
-                    "is a protected member",
-                ]
-                .iter()
-                .any(|sign| log.contains(sign)) =>
+            if platform == Platform::Amd && STRICTNESS.iter().any(|sign| log.contains(sign)) =>
         {
             let pragma = "#pragma clang force_cuda_host_device";
             let lenient = with_qualified_friends(unit)
