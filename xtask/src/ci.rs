@@ -111,13 +111,10 @@ fn host(shell: &Shell) -> Result<()> {
 fn checked(shell: &Shell) -> Result<()> {
     let narrow = [("ANYDEVICE_CHECK", "on".into())];
     let wide = [narrow[0].clone(), ("ANYDEVICE_HOST_WARP", "64".into())];
-    // That test measures the process's memory, to which the checker adds its own.
-    test(
-        shell,
-        &narrow,
-        "conformance",
-        &skipping(&[REFUSALS, &["takes_no_host_memory", "host_code::"]]),
-    )?;
+    // The first measures the process's memory, to which the checker adds its own. The others are
+    // about what compiles, or about arithmetic in registers.
+    let skipped = ["takes_no_host_memory", "host_code::", "headers::a_source_that", "generators::"];
+    test(shell, &narrow, "conformance", &skipping(&[REFUSALS, &skipped]))?;
     ["cg", "jacobi", "particles"]
         .into_iter()
         .try_for_each(|name| test(shell, &narrow, name, &[]))?;
