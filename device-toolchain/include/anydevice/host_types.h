@@ -1,16 +1,18 @@
-// The runtimes' handles, for a header whose structs and prototypes name them. Kernels cannot use
-// them.
+// The handles and enumerations of both runtimes, for structs and prototypes that name them. Kernels
+// cannot use them.
 #pragma once
+#include <anydevice/hip_types.h>
 
 #if !defined(ANYDEVICE_NVIDIA)
 typedef struct CUstream_st* cudaStream_t;
 typedef struct CUevent_st* cudaEvent_t;
+typedef struct CUgraph_st* cudaGraph_t;
+typedef struct CUgraphExec_st* cudaGraphExec_t;
+typedef struct CUgraphNode_st* cudaGraphNode_t;
 enum cudaError : int;
 typedef cudaError cudaError_t;
-#endif
-
-#if !defined(ANYDEVICE_AMD) || defined(__HIPCC_RTC__)
-typedef struct ihipStream_t* hipStream_t;
-typedef struct ihipEvent_t* hipEvent_t;
-enum hipError_t : int;
+enum cudaMemcpyKind : int;
+enum cudaFuncCache : int;
+enum cudaDeviceAttr : int;
+enum cudaDeviceP2PAttr : int;
 #endif

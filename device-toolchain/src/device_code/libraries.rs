@@ -33,11 +33,27 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("sys/file.h sys/ioctl.h sys/mman.h sys/resource.h sys/socket.h sys/sysinfo.h", ""),
     ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h", ""),
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
+    ("cxxabi.h", "abi:: __cxa_"),
     ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
     ("csetjmp cwctype forward_list memory_resource ratio streambuf typeindex", "__cpp_lib_"),
     ("bit format ranges span version", "__cpp_lib_"),
     ("source_location experimental/source_location", "__cpp_lib_"),
 ];
+
+/// The one header of these libraries that kernels have, and the names that it declares.
+const THRUST_COMPLEX: (&str, &str) = (
+    "thrust/complex.h",
+    "complex abs arg norm conj polar pow exp log log10 sqrt sin cos tan sinh cosh tanh",
+);
+
+/// `words`, without the `thrust` of each name that its header of complex numbers declares.
+pub(super) fn apart_from_complex<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    let is_complex = |at: usize| match words[at..] {
+        ["thrust", "::", name, ..] => THRUST_COMPLEX.1.split_whitespace().any(|one| one == name),
+        _ => false,
+    };
+    (0..words.len()).filter(move |&at| !is_complex(at)).map(|at| words[at])
+}
 
 /// Whether `word` is a name of the sort `pattern`.
 fn fits(word: &str, pattern: &str) -> bool {
@@ -62,7 +78,8 @@ impl Unused {
 
     pub fn has_header(&self, header: &str) -> bool {
         let mut paths = self.0.iter().flat_map(|(paths, _)| paths.split_whitespace());
-        paths.any(|path| header == path || (path.ends_with('/') && header.starts_with(path)))
+        header != THRUST_COMPLEX.0
+            && paths.any(|path| header == path || (path.ends_with('/') && header.starts_with(path)))
     }
 
     pub fn has_name(&self, word: &str) -> bool {

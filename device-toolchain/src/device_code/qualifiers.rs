@@ -57,7 +57,7 @@ impl<'a> Qualifiers<'a> {
         self.is_device(one)
             || match one.kind {
                 Kind::Type if one.has("using") && !one.words.contains(&"=") => {
-                    !one.words.iter().any(|word| libraries::is_namespace(word))
+                    !libraries::apart_from_complex(&one.words).any(libraries::is_namespace)
                         && one.names.iter().all(|name| self.functions.get(name) != Some(&false))
                 }
                 Kind::Function => {

@@ -4,6 +4,7 @@
 //! overloads and specialisations of a name stay together, and a call cannot change its meaning.
 
 use super::declaration::{Declaration, Kind};
+use super::libraries;
 use super::qualifiers::Qualifiers;
 use super::text::Text;
 use crate::unit::Unit;
@@ -87,10 +88,11 @@ impl<'a> Search<'a, '_> {
     /// Notes the mentions in `words`. The first of each of `own` only declares that name.
     fn read(&mut self, words: &[&'a str], own: &[&'a str]) {
         let mut own: HashSet<_> = own.iter().collect();
-        for (at, word) in words.iter().enumerate() {
+        let words = Vec::from_iter(libraries::apart_from_complex(words));
+        for (at, &word) in words.iter().enumerate() {
             let is_scope = match words[at + 1..] {
                 ["::", name, ..] => !self.parts.contains(&(word, name)),
-                _ => own.remove(word),
+                _ => own.remove(&word),
             };
             self.open.push((word, !is_scope));
         }

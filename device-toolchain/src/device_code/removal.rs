@@ -4,9 +4,12 @@ use super::declaration::Declaration;
 use super::libraries::Unused;
 use super::reach::Reach;
 use super::text::{Text, Word};
-use crate::unit::Unit;
+use crate::unit::{HIP_HEADERS, Unit};
 use std::collections::HashSet;
 use std::ops::Range;
+
+const HIP_RUNTIME: &str = "hip/hip_runtime.h";
+const HIP_TYPES: &str = "anydevice/hip_types.h";
 
 /// For each word of each file, what takes its place if it goes.
 type Replacements = Vec<Vec<Option<String>>>;
@@ -126,6 +129,12 @@ fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) ->
     }
 }
 
+fn is_a_hip_type(word: &str) -> bool {
+    let mut headers = HIP_HEADERS.iter().filter(|(name, _)| *name == HIP_TYPES);
+    word.starts_with("hip")
+        && headers.any(|(_, text)| text.split([' ', ';']).any(|one| one == word))
+}
+
 /// The program with only the declarations and the libraries' headers that `reach` needs.
 pub(super) fn without_the_rest<'a>(
     unit: &Unit<'a>,
@@ -134,7 +143,9 @@ pub(super) fn without_the_rest<'a>(
     reach: &Reach,
 ) -> Unit<'a> {
     let gone = replacements(text, all, reach);
-    let (mut smaller, unused) = (unit.clone(), Unused::by(&outside_words(text, reach, &gone)));
+    let outside = outside_words(text, reach, &gone);
+    let (mut smaller, unused) = (unit.clone(), Unused::by(&outside));
+    let needs_hip_types = outside.iter().any(|word| is_a_hip_type(word));
     let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
     for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
         let is_orphan = |next: usize| gone.get(next).is_some_and(Option::is_some);
@@ -142,6 +153,11 @@ pub(super) fn without_the_rest<'a>(
         let includes = file.outside_includes.iter().filter(|(name, _)| unused.has_header(name));
         let directives = pragmas.map(|(_, bytes)| bytes).chain(includes.map(|(_, bytes)| bytes));
         let mut edits: Vec<_> = directives.map(|bytes| (bytes, String::new())).collect();
+        // AMD's header of this name declares the runtime's types. Ours does not, and the first
+        // `#include` of each source has brought it already.
+        let runtimes = file.outside_includes.iter().filter(|(name, _)| *name == HIP_RUNTIME);
+        let runtimes = runtimes.skip(usize::from(file.is_source)).filter(|_| needs_hip_types);
+        edits.extend(runtimes.map(|(_, bytes)| (bytes, format!("#include <{HIP_TYPES}>"))));
         let words = file.words.iter().zip(gone);
         edits.extend(words.filter_map(|(word, gone)| Some((&word.bytes, gone?))));
         edits.sort_by_key(|(bytes, _)| bytes.start);

@@ -139,3 +139,14 @@ fn an_error_gives_its_causes_with_and_without_the_macros_of_nvcc() {
                   #elif defined __CUDACC__\n#error second\n#else\n#error first\n#endif";
     assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["first", "second"]);
 }
+
+#[test]
+#[serial]
+fn kernels_keep_thrusts_complex_numbers_and_hips_handles_when_the_rest_is_left_out() -> Test {
+    let source = "#include <hip/hip_runtime.h>\n\
+                  #include <thrust/absent.h>\n#include <thrust/complex.h>\n\
+                  struct Field { hipStream_t stream; thrust::complex<double> value; };\n\
+                  __global__ void answer(double* out) { *out = sizeof(Field); }";
+    assert_eq!(answer(&Program::new("field.hip", source), 1)?, 32.0);
+    Ok(())
+}

@@ -1,4 +1,4 @@
-//! `std::complex`, and the C-style complex types.
+//! `std::complex`, `thrust::complex`, and the C-style complex types.
 
 use super::{LIBRARY, NARROW};
 use crate::common::*;
@@ -41,15 +41,20 @@ fn is_near(found: [f64; 2], wanted: [f64; 2], epsilon: f64) -> bool {
 
 #[test]
 #[serial]
-fn std_complex_has_its_arithmetic_and_functions() -> Test {
-    let kernel = LIBRARY.kernel::<(In<[f64; 2]>, Out<f64>, Out<f64>)>("complex_numbers")?;
+fn the_complex_classes_have_their_arithmetic_and_functions() -> Test {
+    let kernel =
+        LIBRARY.kernel::<(In<[f64; 2]>, Out<f64>, Out<f64>, Out<f64>)>("complex_numbers")?;
     let [stream] = streams();
     let (input, len) = (stream.upload(&[Z, W])?, 2 * COMPLEX.len());
     let (mut singles, mut doubles) = (stream.alloc(len)?, stream.alloc(len)?);
+    let mut thrust = stream.upload(&vec![0.0; len])?;
+    let arguments = (&input, &mut singles, &mut doubles, &mut thrust);
     // SAFETY: the kernel reads two numbers, and writes each function to each buffer.
-    unsafe { stream.launch(&kernel, Launch::new([1], [1]), (&input, &mut singles, &mut doubles)) }?;
+    unsafe { stream.launch(&kernel, Launch::new([1], [1]), arguments) }?;
     let mut wrong = Vec::new();
-    for (out, epsilon) in [(singles, f64::from(f32::EPSILON)), (doubles, f64::EPSILON)] {
+    for (out, epsilon) in
+        [(singles, f64::from(f32::EPSILON)), (doubles, f64::EPSILON), (thrust, f64::EPSILON)]
+    {
         let out = stream.download(&out)?;
         for (i, (name, wanted)) in COMPLEX.into_iter().enumerate() {
             let found = [out[2 * i], out[2 * i + 1]];

@@ -203,41 +203,62 @@ extern "C" __global__ void check(unsigned* lines, int one) {
 }
 
 // Writes each function of `z` and `w`, in the order of `COMPLEX` in complex.rs.
-template <class T>
-__device__ void complex_functions(std::complex<T> z, std::complex<T> w, double* out) {
+template <class Complex, class T = typename Complex::value_type>
+__device__ void complex_functions(Complex z, Complex w, Complex from_polar, double* out) {
     using namespace std::complex_literals;
-    std::complex<T> sum = z;
+    Complex sum = z;
     sum += w, sum *= T(2), sum -= T(1);
-    const std::complex<T> results[] = {z + w,
-                                       z - w,
-                                       z * w,
-                                       z / w,
-                                       T(2) / z,
-                                       sum,
-                                       std::conj(z),
-                                       {std::abs(z), std::arg(z)},
-                                       {std::norm(z), T(z == w)},
-                                       std::polar(T(2), z.real()),
-                                       std::exp(z),
-                                       std::log(z),
-                                       std::log10(z),
-                                       std::sqrt(z),
-                                       std::pow(z, w),
-                                       std::complex<T>(std::pow(z, 3)),
-                                       std::pow(z, T(0.5)),
-                                       std::sin(z),
-                                       std::cos(z),
-                                       std::tan(z),
-                                       std::sinh(z),
-                                       std::cosh(z),
-                                       std::tanh(z),
-                                       z * std::complex<T>(2i)};
+    const Complex results[] = {z + w,
+                               z - w,
+                               z * w,
+                               z / w,
+                               T(2) / z,
+                               sum,
+                               conj(z),
+                               {abs(z), arg(z)},
+                               {norm(z), T(z == w)},
+                               from_polar,
+                               exp(z),
+                               log(z),
+                               log10(z),
+                               sqrt(z),
+                               pow(z, w),
+                               Complex(pow(z, 3)),
+                               pow(z, T(0.5)),
+                               sin(z),
+                               cos(z),
+                               tan(z),
+                               sinh(z),
+                               cosh(z),
+                               tanh(z),
+                               z * Complex(2i)};
     for (const auto& result : results)
         *out++ = result.real(), *out++ = result.imag();
 }
 
+// nvcc would take Thrust's own header, which doubles the time that this file takes.
+#if defined(__NVCC__) && !defined(__CUDACC_RTC__)
+#include <anydevice/library/thrust_complex.h>
+#else
+#include <thrust/complex.h>
+#endif
+using Narrow = thrust::complex<float>;
+using Wide = thrust::complex<double>;
+static_assert(alignof(Narrow) == 8 && alignof(Wide) == 16 && sizeof(Wide) == 16);
+static_assert(std::is_convertible_v<Wide, Narrow> &&
+              std::is_trivially_default_constructible_v<Wide>);
+SAME(decltype(Narrow() * 2.0), Wide);
+SAME(decltype(2 * Narrow()), Narrow);
+SAME(decltype(Wide() - Narrow()), Wide);
+
 extern "C" __global__ void complex_numbers(const std::complex<double>* in, double* singles,
-                                           double* doubles) {
-    complex_functions(std::complex<float>(in[0]), std::complex<float>(in[1]), singles);
-    complex_functions(in[0], in[1], doubles);
+                                           double* doubles, double* of_thrust) {
+    const std::complex<float> z(in[0]), w(in[1]);
+    complex_functions(z, w, std::polar(2.f, z.real()), singles);
+    complex_functions(in[0], in[1], std::polar(2.0, in[0].real()), doubles);
+    // These numbers are exact as floats, and every conversion and mixed operator keeps them so.
+    const Narrow narrow(z);
+    const Wide same = 1 - (-narrow * 2.0 + 2) / 2, other = 3 + 2.0 * Narrow(w) - Wide(in[1]) - 3.f;
+    if (same == narrow && other != narrow && Wide(2) == 2 && 2 != narrow)
+        complex_functions(same, other, thrust::polar(2, same.real()), of_thrust);
 }

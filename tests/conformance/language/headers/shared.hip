@@ -20,6 +20,10 @@ struct Simulation {
 };
 cudaError_t save(const Simulation&, FILE*);
 hipError_t wait_for(hipStream_t, cudaEvent_t);
+void replay(hipGraph_t, hipGraphExec_t, hipGraphNode_t, cudaGraph_t, cudaGraphExec_t,
+            cudaGraphNode_t);
+void choose(hipMemcpyKind, hipFuncCache_t, hipDeviceAttribute_t, hipDeviceP2PAttr);
+void choose(cudaMemcpyKind, cudaFuncCache, cudaDeviceAttr, cudaDeviceP2PAttr);
 
 extern "C" __global__ void answer(double* out) {
     register int words = sizeof(Simulation) / 8;

@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 #include <cufft.h>
+#include <cxxabi.h>
 #include <H5Cpp.h>
 #include <helper_cuda.h>
 #include <iostream>
