@@ -61,9 +61,10 @@ fn misses(error: &Error, all: &[Declaration], old: &Reach, new: &Reach) -> bool 
 }
 
 /// The words of what the program names from outside its text: its kernels and functions.
-fn named<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a str> {
+fn named<'a>(unit: &Unit<'a>) -> Vec<&'a str> {
     let names = unit.recipe.kernels.iter().chain(&unit.recipe.functions);
-    names.flat_map(|name| tokens(name)).map(|token| token.text)
+    let words: Vec<_> = names.flat_map(|name| tokens(name)).map(|token| token.text).collect();
+    libraries::apart_from_complex(&words).collect()
 }
 
 #[cfg(test)]

@@ -110,7 +110,8 @@ fn concepts_and_consteval_functions_are_not_host_code() -> Test {
     let source = "template <class T> concept Wide = sizeof(T) == 8;\n\
                   consteval int seven() { return 7; }\nAbsent out;\n\
                   __global__ void answer(double* out) { *out = Wide<double> * seven(); }";
-    assert_eq!(answer(&Program::new("wide.cu", source), 1)?, 7.0);
+    let program = Program::new("wide.cu", source).flag(Platform::Host, "-std=c++20");
+    assert_eq!(answer(&program, 1)?, 7.0);
     Ok(())
 }
 
@@ -146,7 +147,9 @@ fn kernels_keep_thrusts_complex_numbers_and_hips_handles_when_the_rest_is_left_o
     let source = "#include <hip/hip_runtime.h>\n\
                   #include <thrust/absent.h>\n#include <thrust/complex.h>\n\
                   struct Field { hipStream_t stream; thrust::complex<double> value; };\n\
+                  template <class T> __global__ void clear(T* x) { *x = 0; }\n\
                   __global__ void answer(double* out) { *out = sizeof(Field); }";
-    assert_eq!(answer(&Program::new("field.hip", source), 1)?, 32.0);
+    let program = Program::new("field.hip", source).kernel("clear<thrust::complex<float>>");
+    assert_eq!(answer(&program, 1)?, 32.0);
     Ok(())
 }
