@@ -336,7 +336,7 @@ fn hiprtc_takes_names_and_files() -> Test {
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
 fn hiprtc_takes_a_constructor_with_no_qualifier_in_a_struct_of_vectors() -> Test {
-    let source = "struct Body { float3 at; Body(int) {} }; __global__ void k(Body*) {}";
+    let source = "struct Body { float3 at; Body() {} }; __global__ void k(Body*) {}";
     build(&Program::new("body.cu", source).kernel("k"), "gfx942")?;
     Ok(())
 }

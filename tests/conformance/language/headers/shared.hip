@@ -20,10 +20,13 @@ struct Simulation {
 };
 cudaError_t save(const Simulation&, FILE*);
 hipError_t wait_for(hipStream_t, cudaEvent_t);
-void replay(hipGraph_t, hipGraphExec_t, hipGraphNode_t, cudaGraph_t, cudaGraphExec_t,
-            cudaGraphNode_t);
-void choose(hipMemcpyKind, hipFuncCache_t, hipDeviceAttribute_t, hipDeviceP2PAttr);
-void choose(cudaMemcpyKind, cudaFuncCache, cudaDeviceAttr, cudaDeviceP2PAttr);
+
+template <int Bytes, class... Types>
+constexpr bool have_size = ((sizeof(Types) == Bytes) && ...);
+static_assert(have_size<8, hipGraph_t, hipGraphExec_t, hipGraphNode_t>);
+static_assert(have_size<8, cudaGraph_t, cudaGraphExec_t, cudaGraphNode_t>);
+static_assert(have_size<4, hipMemcpyKind, hipFuncCache_t, hipDeviceAttribute_t, hipDeviceP2PAttr>);
+static_assert(have_size<4, cudaMemcpyKind, cudaFuncCache, cudaDeviceAttr, cudaDeviceP2PAttr>);
 
 extern "C" __global__ void answer(double* out) {
     register int words = sizeof(Simulation) / 8;
