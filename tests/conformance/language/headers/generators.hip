@@ -54,9 +54,11 @@ __global__ void sequence(const unsigned long long* start, double* exacts, double
     exact(curand(&state));
 }
 
-// The other two are compiled only where they run, since that takes long.
+// Each instance is slow to compile, so without a device only each vendor's faster compiler has one.
+#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
 template __global__ void sequence<curandStatePhilox4_32_10_t>(const unsigned long long*, double*,
                                                               double*);
+#endif
 
 __global__ void seed(hiprandState* states) {
     hiprand_init(7, threadIdx.x, 0, states + threadIdx.x);

@@ -15,7 +15,9 @@
 #include <climits>
 #include <clocale>
 #include <cmath>
+#include <compare>
 #include <complex>
+#include <concepts>
 #include <condition_variable>
 #include <csignal>
 #include <cstdarg>
@@ -58,6 +60,7 @@
 #include <memory.h>
 #include <mutex>
 #include <new>
+#include <numbers>
 #include <numeric>
 #include <optional>
 #include <ostream>
