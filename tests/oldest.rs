@@ -2,7 +2,7 @@
 
 mod support;
 
-use device_toolchain::Request;
+use device_toolchain::{Program, Request};
 use support::*;
 
 #[test]
@@ -24,5 +24,13 @@ fn two_sources_link_for_both_vendors() -> Test {
         let names: Vec<_> = image.kernels.iter().map(|kernel| &kernel.name).collect();
         assert_eq!(names, ["answer", "second"], "{target}");
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the oldest toolchains and the stand-in: cargo xtask ci"]
+fn nvrtc_takes_a_source_that_needs_cpp20() -> Test {
+    let program = Program::new("newer.hip", include_str!("conformance/language/headers/newer.hip"));
+    Request::new("sm_80".parse().unwrap()).image(&program.kernel("answer"))?;
     Ok(())
 }

@@ -68,6 +68,11 @@ fn expects_nvcc(unit: &Unit, platform: Platform) -> bool {
         && (platform == Platform::Nvidia || !words.iter().any(knows_hip))
 }
 
+/// Whether `flag` chooses the standard of C++, as `-std=c++20` does.
+pub(crate) fn is_a_standard(flag: &str) -> bool {
+    flag.trim_start_matches('-').split(['=', ' ']).next() == Some("std")
+}
+
 /// Runs `compile` with `flags`, and if that fails for a program in C++20, with that standard too.
 pub(crate) fn with_standard<T>(
     unit: &Unit,
@@ -75,7 +80,7 @@ pub(crate) fn with_standard<T>(
     flags: &[String],
     compile: impl Fn(&[String]) -> Result<T>,
 ) -> Result<T> {
-    let is_chosen = flags.iter().any(|flag| flag.trim_start_matches('-').starts_with("std"));
+    let is_chosen = flags.iter().any(|flag| is_a_standard(flag));
     match compile(flags) {
         Err(Error::Rejected { .. }) if !is_chosen && needs_cpp20(unit, platform) => {
             compile(&[flags, &["-std=c++20".into()]].concat())

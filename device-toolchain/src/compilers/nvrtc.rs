@@ -4,6 +4,7 @@ use super::nvjitlink::Linker;
 use super::strings::{Strings, output};
 use super::{Compile, nvidia_flags, overlap, ptx};
 use crate::bindings::nvrtc::Functions;
+use crate::dialect::is_a_standard;
 use crate::discovery::{CUDA, Library};
 use crate::unit::Unit;
 use crate::{Driver, Error, Image, Result, Target};
@@ -161,8 +162,12 @@ impl Compile for Nvrtc {
         let sm = choose_target(self.sm, &self.known_targets()?, self.version, self.driver_version)
             .map_err(unfit)?;
         let target = Target::Nvidia { sm, suffix: self.suffix.filter(|_| sm == self.sm) };
-        let mut options =
-            [&nvidia_flags(&target, unit.recipe), flags, &["-default-device".into()]].concat();
+        // NVRTC 12 refuses a second `-std`.
+        let mut defaults = nvidia_flags(&target, unit.recipe);
+        if flags.iter().any(|flag| is_a_standard(flag)) {
+            defaults.retain(|flag| !is_a_standard(flag));
+        }
+        let mut options = [&defaults, flags, &["-default-device".into()]].concat();
         let is_linked = unit.sources.len() > 1;
         options.extend(is_linked.then(|| "-rdc=true".into()));
         if sm != self.sm {
