@@ -56,4 +56,6 @@ pub fn open() -> Result<Device> {
 #[doc = include_str!("../docs/steps.md")]
 #[doc = include_str!("../docs/functions.md")]
 #[doc = include_str!("../docs/sorting.md")]
+#[doc = include_str!("../docs/products.md")]
+#[doc = include_str!("../docs/collectives.md")]
 mod manual {}

@@ -309,6 +309,22 @@ fn calls_that_differ_and_a_killed_rank_are_errors_over_nvidias_library() -> Test
 
 #[test]
 #[serial]
+fn a_loop_that_never_synchronises_is_held_back_by_the_slowest_rank() -> Test {
+    on_ranks(Transport::Mpi, RANKS, |rank| {
+        let stream = host(32).stream()?;
+        let all = Communicator::from_mpi(stream.device(), &rank.world, CommunicatorOptions::new())?;
+        let mut x = stream.alloc::<u32>(1)?;
+        std::thread::sleep(Duration::from_millis(if rank.own == 0 { 500 } else { 0 }));
+        stream.broadcast(&all, 0, &mut x)?;
+        let first = stream.event()?;
+        (0..1100).try_for_each(|_| stream.broadcast(&all, 0, &mut x))?;
+        assert!(first.is_done()?);
+        Ok(stream.synchronize()?)
+    })
+}
+
+#[test]
+#[serial]
 fn the_ranks_agree_on_a_transport_or_all_get_an_error() -> Test {
     on_ranks(Transport::Any, RANKS, |rank| {
         // One rank is on the host, so the vendor's library cannot serve.

@@ -102,8 +102,10 @@ fn a_communicator_gives_the_bytes_of_one_rank_over_the_best_transport() {
     on_host.env("ANYDEVICE_PLATFORM", "host");
     let (wanted, is_nvidia) =
         (run(on_host, options), device().info().platform() == anydevice::Platform::Nvidia);
+    let traces = tempfile::tempdir().unwrap();
     for ranks in ["2", "3", "4"] {
         let mut command = mpirun();
+        command.envs((ranks == "2").then(|| ("ANYDEVICE_TRACE", traces.path().join("run.json"))));
         command.args(["-n", ranks]).args(AS_OWN_NODE).arg(example("wave-with-mpi").get_program());
         let (found, report) = run_and_report(command, &format!("{options} --communicator"));
         assert!(found == wanted, "{ranks} ranks");
@@ -112,6 +114,9 @@ fn a_communicator_gives_the_bytes_of_one_rank_over_the_best_transport() {
             "{report}"
         );
     }
+    let trace =
+        fs::read_to_string(fs::read_dir(traces.path()).unwrap().next().unwrap().unwrap().path());
+    assert_eq!(trace.unwrap().matches(r#""cat":"collective","name":"exchange""#).count(), 70);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Heat spreads round a ring, and none of it is lost.
 
 use anydevice::prelude::*;
+use anydevice::{Engine, Multiply, Product};
 
 fn main() -> anydevice::Result<()> {
     const LEN: usize = 100;
@@ -18,6 +19,10 @@ fn main() -> anydevice::Result<()> {
         stream.launch(&diffuse, Launch::linear(LEN), (&next, &mut now, LEN as u32))
     })?;
     (0..10).try_for_each(|_| stream.replay(&two_steps))?;
+
+    stream.load_products(&anydevice::include_program!("products"))?;
+    let engine = stream.multiply(Product::new(1, 1, LEN), 1.0, &now, &now, 0.0, next.slice_mut(..1)?)?;
+    assert!(engine == Engine::Specialised && stream.download(&next)?[0] < 1.0);
 
     let mut heat = device.alloc_pinned::<f64>(1)?;
     stream.exact_sum(&now, &mut heat)?;

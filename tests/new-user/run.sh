@@ -23,6 +23,8 @@ cp heat/Cargo.toml empty.toml
 check() {
   (cd heat && cargo run --quiet --bin heat && cargo run --quiet --bin readme) | tee output
   grep -q '^heat: 1$' output
+  # The embedded kernels need no compiler.
+  CXX=absent ANYDEVICE_CACHE=off target/debug/heat
   grep -q '^2997$' output
   installed/bin/anydevice selftest | tail -n 1
 }

@@ -4,6 +4,7 @@
 mod amd;
 mod bindings;
 mod bundle;
+mod chart;
 mod ci;
 mod interfaces;
 mod toolchains;
@@ -42,6 +43,11 @@ enum Task {
         #[arg(required = true, last = true)]
         command: Vec<OsString>,
     },
+    /// Draws the README's picture from the output of `bundle/run bench steps`
+    Chart {
+        /// The file that has that output
+        figures: PathBuf,
+    },
     /// Regenerates the vendors' bindings, the C header and the Fortran interfaces
     Bindings {
         /// Fail if the committed files differ, and change nothing
@@ -77,6 +83,7 @@ fn main() -> Result<()> {
     );
     match task {
         Task::Toolchains => toolchains::install(&shell),
+        Task::Chart { figures } => chart::draw(&shell, &figures),
         Task::Bundle => bundle::pack(&shell),
         Task::Amd { target, gpus, command } => {
             cmd!(shell, "cargo build --quiet --workspace --lib").quiet().run()?;

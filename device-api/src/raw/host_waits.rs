@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A caller who has waited this long behind a host wait is warned about.
 pub(super) const WARN_AFTER: Duration = Duration::from_secs(2);
@@ -204,6 +204,11 @@ pub(super) fn dismiss_monitor() -> bool {
 
 /// Whether any host wait that has been enqueued is blocked.
 fn is_any_entered_blocked(operation: Operation) -> bool {
+    is_any_blocked_among(operation, |_| true)
+}
+
+/// The same for the waits whose conditions `count`.
+fn is_any_blocked_among(operation: Operation, counts: fn(&Condition) -> bool) -> bool {
     let mut before = (usize::MAX, usize::MAX);
     loop {
         let account = ACCOUNT.lock();
@@ -212,7 +217,9 @@ fn is_any_entered_blocked(operation: Operation) -> bool {
         drop(account);
         match next {
             None => return false,
-            Some((_, wait)) if wait.is_blocked(operation) => return true,
+            Some((_, wait)) if counts(&wait.condition) && wait.is_blocked(operation) => {
+                return true;
+            }
             Some((key, _)) => before = key,
         }
     }
@@ -226,14 +233,20 @@ pub(super) fn is_any_blocked(operation: Operation) -> bool {
 /// Holds back a caller who runs too far ahead of the device, until `has_caught_up`.
 ///
 /// The device may be waiting for this very caller through the vendor's API, where we cannot see it.
-/// So the caller goes on after a while in any case.
+/// So the caller goes on after a while in any case. A collective is no reason to go on at once, since
+/// a loop with one in each step would then never be held back.
 pub(super) fn slow_down(
     operation: Operation,
     mut has_caught_up: impl FnMut() -> Result<bool>,
 ) -> Result<()> {
-    let mut start = None;
-    let mut is_overdue = || start.get_or_insert_with(Instant::now).elapsed() > LONGEST_SLOWDOWN;
-    wait_unless_blocked(operation, || Ok(has_caught_up()? || is_overdue()))
+    let needs_host = || {
+        let is_of_host = |condition: &Condition| condition.health().is_none();
+        are_any_entered()
+            && ({ ACCOUNT.lock().announced } > 0 || is_any_blocked_among(operation, is_of_host))
+    };
+    let mut backoff = Backoff::default();
+    while !has_caught_up()? && !needs_host() && backoff.pause() <= LONGEST_SLOWDOWN {}
+    Ok(())
 }
 
 /// Polls until `is_done`, but gives up as soon as a host wait is blocked.
