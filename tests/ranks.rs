@@ -270,6 +270,15 @@ fn failures(rank: &Rank) -> Test {
             [((own + RANKS - 1) % RANKS, y.slice_mut(..)?)],
         )
     })?;
+    // Each rank sends one message more than its neighbour receives.
+    expect_failure(rank, rank.communicator(TIMEOUT)?, |stream, all| {
+        let (x, mut y) = (stream.alloc::<u64>(1)?, stream.alloc(1)?);
+        stream.exchange(
+            all,
+            [((own + 1) % RANKS, x.slice(..)?); 2],
+            [((own + RANKS - 1) % RANKS, y.slice_mut(..)?)],
+        )
+    })?;
 
     let all = rank.communicator(TIMEOUT)?;
     reduce(8, Operator::Sum)(stream, &all).and(stream.synchronize())?;

@@ -47,7 +47,11 @@ impl Worker {
             25..30 if device.info().supports(Feature::UnifiedMemory) => {
                 touch(device.alloc_unified(len)?)
             }
-            30..35 => touch(device.alloc_compressible(len)?),
+            30..33 => touch(device.alloc_compressible(len)?),
+            33..35 => {
+                let mut growing = device.alloc_growable(1, 2000)?;
+                stream.grow(&mut growing, len).and_then(|()| touch(growing))
+            }
             35..45 => touch(stream.alloc(len)?.split_off(len / 2)?),
             45..55 => stream.pack(&stream.table([&self.x], [(0, 0..1)])?, &mut self.pinned),
             55..60 => stream.batch_touch(&mut stream.strided_table_mut(&mut self.x, 1, 1, 1)?),

@@ -72,8 +72,8 @@ impl Device {
     /// Lets this device reach the memory of `other` directly, and says whether it now can.
     ///
     /// The first copy between the two does this by itself. It does not cover memory from
-    /// [`Stream::alloc`](crate::Stream::alloc) or [`alloc_compressible`](Self::alloc_compressible),
-    /// which only a copy can reach from another device.
+    /// [`Stream::alloc`](crate::Stream::alloc), [`alloc_growable`](Self::alloc_growable) or
+    /// [`alloc_compressible`](Self::alloc_compressible), which only a copy can reach from another device.
     ///
     /// # Errors
     /// Only the [errors that any call can return](crate::Error#errors-of-any-call).

@@ -33,7 +33,7 @@
     if (present(leading)) all%leading = leading
     if (present(count)) then
       all%count = count
-      all%stride = max(all%leading * columns, 1_c_size_t)
+      all%stride = max(max(all%leading, all%rows) * columns, 1_c_size_t)
       if (present(stride)) all%stride = stride
     end if
     if (min(all%rows, all%columns, all%count, all%leading, all%stride) < 0) error stop 'anydevice: a size is negative'

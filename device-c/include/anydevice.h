@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 // The size of the id by which the ranks of one communicator find each other.
-#define ANYDEVICE_ID_BYTES 128
+#define ANYDEVICE_COMMUNICATOR_ID_BYTES 128
 
 // As an index, the device that the environment and the launcher's local rank choose.
 #define ANYDEVICE_DEFAULT_DEVICE -1
@@ -540,8 +540,9 @@ anydevice_status anydevice_exchange(const struct anydevice_communicator *communi
                                     size_t receive_count,
                                     void *stream);
 
-// Writes a new id of ANYDEVICE_ID_BYTES, which the caller passes to the other ranks by any means.
-anydevice_status anydevice_communicator_id(const struct anydevice_device *device, uint8_t *id);
+// Writes a new id of ANYDEVICE_COMMUNICATOR_ID_BYTES. The caller passes it to the other ranks by any means.
+anydevice_status anydevice_communicator_id(const struct anydevice_device *device,
+                                           uint8_t *out_id);
 
 // Joins `size` ranks over NCCL or RCCL, and waits for the others. A collective fails if it takes more
 // than `timeout` seconds once its stream has reached it. A timeout of 0 means ten minutes.
@@ -567,6 +568,7 @@ anydevice_status anydevice_communicator_describe(const struct anydevice_communic
                                                  anydevice_transport *out_transport);
 
 // Waits for its device, and destroys a communicator whose graphs have been destroyed. Null is ignored.
+// The handle must not be used again, whatever the status.
 anydevice_status anydevice_communicator_destroy(struct anydevice_communicator *communicator);
 
 // Counts the visible devices of the platform that the environment chooses.
@@ -1053,16 +1055,16 @@ anydevice_status anydevice_table_destroy(const struct anydevice_device *device, 
 // Copies `x` to `y`. The expression gives each of their axes a letter, as in "ijk->kij".
 anydevice_status anydevice_permute(const struct anydevice_device *device,
                                    const char *expression,
-                                   const struct anydevice_tensor *x,
                                    const struct anydevice_tensor *y,
+                                   const struct anydevice_tensor *x,
                                    void *stream);
 
 // Sets `y` to the sum, min or max of `x` along each axis whose letter `y` lacks, as in "ijk->ik".
 anydevice_status anydevice_reduce_axes(const struct anydevice_device *device,
                                        anydevice_reduction reduction,
                                        const char *expression,
-                                       const struct anydevice_tensor *x,
                                        const struct anydevice_tensor *y,
+                                       const struct anydevice_tensor *x,
                                        void *stream);
 
 // Sets `c` to alpha times a contraction such as "eij,jk->eik" of `a` and `b`, plus beta times `c`.

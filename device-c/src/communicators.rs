@@ -23,7 +23,7 @@ pub const ANYDEVICE_TRANSPORT_VENDOR: anydevice_transport = 1;
 pub const ANYDEVICE_TRANSPORT_MPI: anydevice_transport = 2;
 
 /// The size of the id by which the ranks of one communicator find each other.
-pub const ANYDEVICE_ID_BYTES: i32 = 128;
+pub const ANYDEVICE_COMMUNICATOR_ID_BYTES: i32 = 128;
 
 /// Writes the communicator that `make` gives for these options to `out`.
 ///
@@ -48,15 +48,15 @@ unsafe fn create(
     unsafe { write_result(out, || make(options).map(boxed)) }
 }
 
-/// Writes a new id of ANYDEVICE_ID_BYTES, which the caller passes to the other ranks by any means.
+/// Writes a new id of ANYDEVICE_COMMUNICATOR_ID_BYTES. The caller passes it to the other ranks by any means.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_communicator_id(
     device: Option<&'static anydevice_device>,
-    id: *mut u8,
+    out_id: *mut u8,
 ) -> anydevice_status {
-    // SAFETY: `id` is null or has room for an id, which needs no alignment.
+    // SAFETY: `out_id` is null or has room for an id, which needs no alignment.
     on_device(device, "communicator_id", |device, _| unsafe {
-        write_result(id.cast(), || CommunicatorId::new(&device.safe))
+        write_result(out_id.cast(), || CommunicatorId::new(&device.safe))
     })
 }
 
@@ -123,6 +123,7 @@ pub unsafe extern "C" fn anydevice_communicator_describe(
 }
 
 /// Waits for its device, and destroys a communicator whose graphs have been destroyed. Null is ignored.
+/// The handle must not be used again, whatever the status.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_communicator_destroy(
     communicator: *mut anydevice_communicator,

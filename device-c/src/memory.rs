@@ -127,7 +127,7 @@ pub unsafe extern "C" fn anydevice_alloc_growable(
             let block = operation.allocate_growable(capacity)?;
             let free =
                 |_: &_| _ = operation.free(block.address, StreamHandle::new(ptr::null::<()>()));
-            operation.grow(block, bytes).inspect_err(free)?;
+            operation.grow(block, bytes, || Ok(())).inspect_err(free)?;
             device.raw.mark_live(block.address, bytes, Location::caller());
             Ok(block.address as _)
         };
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn anydevice_grow(
     on_device(device, "grow", |device, operation| {
         let block = device.block_from(pointer)?;
         // SAFETY: the block is the caller's, who grows and frees it from one thread at a time.
-        operation.relaxed(|| unsafe { operation.grow(block, bytes) })
+        operation.relaxed(|| unsafe { operation.grow(block, bytes, || Ok(())) })
     })
 }
 

@@ -119,6 +119,12 @@ pub unsafe extern "C" fn anydevice_multiply(
         let product = if b.is_transposed { product.transpose_b() } else { product };
         let (element, count) =
             (common_type(&[a.element, b.element, c.element])?, c.entries().unwrap_or(1));
+        if c.entries().is_none() && c.count > 1 {
+            return Err(invalid(format!(
+                "C has {} entries, and neither a stride nor a table",
+                c.count
+            )));
+        }
         let operands = [
             a.operand(device, "A", count)?,
             b.operand(device, "B", count)?,

@@ -49,8 +49,8 @@ fn checked<const N: usize>(all: [Option<&anydevice_tensor>; N]) -> Result<(Type,
 pub unsafe extern "C" fn anydevice_permute(
     device: Option<&'static anydevice_device>,
     expression: *const c_char,
-    x: Option<&anydevice_tensor>,
     y: Option<&anydevice_tensor>,
+    x: Option<&anydevice_tensor>,
     stream: *mut c_void,
 ) -> anydevice_status {
     // SAFETY: the expression is a C string. The plan uses the two tensors, which the caller keeps valid.
@@ -68,8 +68,8 @@ pub unsafe extern "C" fn anydevice_reduce_axes(
     device: Option<&'static anydevice_device>,
     reduction: anydevice_reduction,
     expression: *const c_char,
-    x: Option<&anydevice_tensor>,
     y: Option<&anydevice_tensor>,
+    x: Option<&anydevice_tensor>,
     stream: *mut c_void,
 ) -> anydevice_status {
     // SAFETY: the expression is a C string. The plan uses the two tensors, which the caller keeps valid.

@@ -29,9 +29,9 @@ int main(void) {
 
     anydevice_tensor x = {m->a, f64, 2, {2, 3}, {3, 1}}, y = {m->c, f64, 2, {3, 2}, {2, 1}};
     const anydevice_tensor row = {m->c, f64, 1, {2}, {1}}, weights = {m->b, f64, 1, {3}, {2}};
-    OK(anydevice_permute(device, "ij->ji", &x, &y, NULL));
+    OK(anydevice_permute(device, "ij->ji", &y, &x, NULL));
     SAME(m->c, 1, 4, 2, 5, 3, 6);
-    OK(anydevice_reduce_axes(device, ANYDEVICE_REDUCE_SUM, "ij->i", &x, &row, NULL));
+    OK(anydevice_reduce_axes(device, ANYDEVICE_REDUCE_SUM, "ij->i", &row, &x, NULL));
     SAME(m->c, 6, 15, 2);
     OK(anydevice_contract(device, own, "ij,j->i", 1, &x, &weights, -1, &row, &used, NULL));
     SAME(m->c, -2, -5, 2);
@@ -40,16 +40,19 @@ int main(void) {
     REFUSED(anydevice_multiply(device, own, 1, &a, &b, 0, &b, NULL, NULL), "overlaps");
     REFUSED(anydevice_multiply(device, own, 1, &a, NULL, 0, &c, NULL, NULL), "B is null");
     REFUSED(anydevice_multiply(device, 9, 1, &a, &b, 0, &c, NULL, NULL), "engine");
+    const anydevice_matrices unspaced = {m->c, f64, .rows = 2, .columns = 1, .count = 3};
+    REFUSED(anydevice_multiply(device, own, 1, &a, &b, 0, &unspaced, NULL, NULL),
+            "neither a stride");
     b.count = 2;
     REFUSED(anydevice_multiply(device, own, 1, &a, &b, 0, &c, NULL, NULL), "B has 2 entries");
-    REFUSED(anydevice_permute(device, "ij->ij", &x, &y, NULL), "index i");
+    REFUSED(anydevice_permute(device, "ij->ij", &y, &x, NULL), "index i");
     REFUSED(anydevice_permute(device, "ij->ij", &x, &x, NULL), "overlaps");
     y.strides[0] = 1;
-    REFUSED(anydevice_permute(device, "ij->ji", &x, &y, NULL), "overlaps itself");
+    REFUSED(anydevice_permute(device, "ij->ji", &y, &x, NULL), "overlaps itself");
     y.element = ANYDEVICE_I64;
-    REFUSED(anydevice_permute(device, "ij->ji", &x, &y, NULL), "different types");
+    REFUSED(anydevice_permute(device, "ij->ji", &y, &x, NULL), "different types");
     x.rank = 9;
-    REFUSED(anydevice_permute(device, "ij->i", &x, &row, NULL), "at most 8 axes");
+    REFUSED(anydevice_permute(device, "ij->i", &row, &x, NULL), "at most 8 axes");
     OK(anydevice_table_destroy(device, table));
     OK(anydevice_free(device, memory));
     puts("the products passed");

@@ -30,9 +30,9 @@ program shaped_arrays
     anydevice_tensor_of(a, shape(left)), anydevice_tensor_of(b, shape(right)), &
     one, anydevice_tensor_of(c, shape(wanted)), engine, stream))
   call anydevice_check(anydevice_reduce_axes(device, ANYDEVICE_REDUCE_SUM, 'ije->j'//c_null_char, &
-    anydevice_tensor_of(c, shape(wanted)), anydevice_tensor_of(sums, [2]), stream))
+    anydevice_tensor_of(sums, [2]), anydevice_tensor_of(c, shape(wanted)), stream))
   call anydevice_check(anydevice_permute(device, 'ki->ik'//c_null_char, &
-    anydevice_tensor_of(a, shape(left)), anydevice_tensor_of(b, [3, 4], strides=[1, 3]), stream))
+    anydevice_tensor_of(b, [3, 4], strides=[1, 3]), anydevice_tensor_of(a, shape(left)), stream))
   call anydevice_check(anydevice_synchronize(device))
   if (any(c /= 2 * pack(wanted, .true.)) .or. engine /= ANYDEVICE_ENGINE_GENERAL) error stop 'the products are wrong'
   if (any(sums /= 2 * sum(sum(wanted, 3), 1))) error stop 'the sums are wrong'

@@ -12,7 +12,9 @@ use device_api::{Result, Stream, View, ViewMut};
 /// Operations between the ranks of a [`Communicator`], enqueued on a [`Stream`].
 ///
 /// All ranks make the same calls in the same order, with arrays of the same lengths. Each call is
-/// ordered after the communicator's earlier ones, on any stream, and can be recorded.
+/// ordered after the communicator's earlier ones, on any stream, and can be recorded. With NCCL and
+/// RCCL, the first call of a kind or with a new peer connects the ranks, and so returns only when
+/// the others have made it too.
 ///
 /// ```no_run
 /// use anydevice::{Collectives, Communicator, ExactSum, prelude::*};
@@ -30,6 +32,7 @@ use device_api::{Result, Stream, View, ViewMut};
 /// Each returns `InvalidInput` for a length or a rank that does not fit. If a rank dies or makes
 /// another call, the others get `Communication` within the [timeout](crate::CommunicatorOptions::timeout).
 /// That comes from their next wait for the device, and from each later call of the communicator.
+/// Work that has been enqueued still runs, so wait for the stream before you save its results.
 pub trait Collectives: Sealed {
     /// Combines each element over all ranks, and gives every rank the results.
     ///

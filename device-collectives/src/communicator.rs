@@ -50,7 +50,7 @@ impl CommunicatorOptions {
     }
 
     /// Sets how long a collective may take once its stream has reached it, with its wait for the
-    /// slowest rank. Each step of making the communicator gets as long.
+    /// slowest rank. It also limits each step of making the communicator.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

@@ -19,6 +19,11 @@ pub struct Part {
 }
 
 impl Part {
+    /// How many of `all` have its peer. Both ranks of an exchange have to agree on that.
+    pub(crate) fn companions(self, all: &[Self]) -> usize {
+        all.iter().filter(|other| other.peer == self.peer).count()
+    }
+
     pub(crate) fn range(self) -> Range<usize> {
         self.address..self.address + self.bytes
     }

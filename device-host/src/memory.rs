@@ -73,8 +73,8 @@ impl Memory for Cpu {
 
     fn allocate(&self, placement: Placement, bytes: usize) -> Outcome<Block> {
         let mut address = ptr::null_mut();
-        // SAFETY: the alignment is a power of two, and the pointer is to a live value.
         if !self.has_room(bytes)?
+            // SAFETY: the alignment is a power of two, and the pointer is to a live value.
             || unsafe { libc::posix_memalign(&mut address, ALIGNMENT, bytes) } != 0
         {
             return out_of_memory();

@@ -105,13 +105,19 @@ fn a_failure_to_grow_loses_nothing() -> Test {
 
 #[test]
 #[serial]
-fn kernels_on_a_buffer_that_is_still_empty_keep_their_order_in_a_schedule() -> Test {
+fn a_schedule_knows_that_a_kernel_may_use_what_its_buffer_grows_by() -> Test {
     let mark = try_load(&program("mark.hip", MARK))?.kernel::<(Out<u32>, In<u64>)>("mark")?;
-    let (mut x, len) = (device().alloc_growable(0, 9)?, device().alloc(1)?);
+    let ([stream], mut x, len) = (streams(), device().alloc_growable(0, 99)?, device().alloc(1)?);
     // SAFETY: the graph never runs.
-    let mut launch = |s: &Stream| unsafe { s.launch(&mark, Launch::new([1], [1]), (&mut x, &len)) };
-    assert!(
-        device().schedule(|stream| launch(stream).and(launch(stream)))?.to_dot().contains("0 -> 1")
-    );
+    let early =
+        device().record(|s| unsafe { s.launch(&mark, Launch::new([1], [1]), (&mut x, &len)) })?;
+    stream.grow(&mut x, 60)?;
+    let both = device().schedule(|s| s.replay(&early).and(s.fill(x.slice_mut(50..55)?, 1)))?;
+    assert!(both.to_dot().contains("0 -> 1"));
+    let host = host(32);
+    let mut y = host.alloc_growable(60, 99)?;
+    let halves =
+        host.schedule(|s| s.fill(y.slice_mut(..30)?, 1).and(s.fill(y.slice_mut(30..)?, 2)))?;
+    assert!(!halves.to_dot().contains("0 -> 1"));
     Ok(())
 }

@@ -46,6 +46,9 @@ fn interface(prototype: &str) -> Result<String> {
     let (mut names, mut declarations) = (Vec::new(), String::new());
     for (c, name) in parameters {
         let declaration = match c.strip_suffix('*') {
+            Some("uint8_t ") if name == "out_id" => {
+                format!("integer(c_int8_t), intent(out) :: {name}(*)")
+            }
             Some(pointee) if name.starts_with("out_") => {
                 format!("{}, intent(out) :: {name}", fortran_type(pointee)?)
             }
@@ -56,8 +59,8 @@ fn interface(prototype: &str) -> Result<String> {
             Some("const struct anydevice_message ") => {
                 format!("type(anydevice_message), intent(in) :: {name}(*)")
             }
-            Some("uint8_t " | "const uint8_t ") if name == "id" => {
-                format!("integer(c_int8_t) :: {name}(*)")
+            Some("const uint8_t ") if name == "id" => {
+                format!("integer(c_int8_t), intent(in) :: {name}(*)")
             }
             Some("const size_t ") => format!("integer(c_size_t), intent(in) :: {name}(*)"),
             _ if name == "arguments" => format!("type(c_ptr), intent(in) :: {name}(*)"),

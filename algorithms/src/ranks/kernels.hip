@@ -3,29 +3,31 @@
 
 // The host watches these, as `Health` describes.
 struct Progress {
-    volatile unsigned begun, ended, has_differed;
+    volatile unsigned begun, ended, has_failed;
 };
 
-// A part of the words that describe a call, which the ranks send each other along with its data.
+// A part of the words that describe a call, which the ranks send each other after its data.
 struct Words {
     size_t count;
     uint64_t at[RANK_THREADS];
 };
 
-// Only the last launch before a collective gets `progress`.
-__global__ void open_collective(uint64_t* sent, Words own, Progress* progress) {
+__global__ void begin_collective(Progress* progress) {
     await_predecessor();
-    if (threadIdx.x < own.count)
-        sent[threadIdx.x] = own.at[threadIdx.x];
-    if (threadIdx.x == 0 && progress)
-        progress->begun = progress->begun + 1;
+    progress->begun = progress->begun + 1;
 }
 
-__global__ void close_collective(const uint64_t* received, Words own, Progress* progress,
-                                 bool is_last) {
+// A rank that has given up may have passed on wrong data, so it sends words that fit no call.
+__global__ void describe_collective(uint64_t* sent, Words own, Progress* progress, bool) {
+    await_predecessor();
+    if (threadIdx.x < own.count)
+        sent[threadIdx.x] = progress->has_failed ? ~uint64_t(0) : own.at[threadIdx.x];
+}
+
+__global__ void end_collective(uint64_t* received, Words own, Progress* progress, bool is_last) {
     await_predecessor();
     if (threadIdx.x < own.count && received[threadIdx.x] != own.at[threadIdx.x])
-        progress->has_differed = 1;
+        progress->has_failed = 1;
     if (threadIdx.x == 0 && is_last)
         progress->ended = progress->begun;
 }

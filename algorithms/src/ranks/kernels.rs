@@ -5,8 +5,9 @@ family! {
     /// The limbs of an exact sum between ranks: one for each bit of its flags, and one for each digit.
     const SUM_LIMBS = 32 + 68;
 
-    kernel OPEN = "open_collective" for addresses;
-    kernel CLOSE = "close_collective" for addresses;
+    kernel BEGIN = "begin_collective" for addresses;
+    kernel DESCRIBE = "describe_collective" for addresses;
+    kernel END = "end_collective" for addresses;
     kernel SPREAD = "spread_sums" for addresses;
     kernel CARRY = "carry_sums" for addresses;
 }

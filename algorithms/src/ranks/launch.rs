@@ -10,47 +10,42 @@ use device_api::raw::Operation;
 
 /// Loads these kernels, which on NVIDIA's GPUs is not possible behind a collective.
 pub fn preload_for_ranks(operation: Operation) -> Result<()> {
-    OPEN.load(operation, Type::U64).map(drop)
+    BEGIN.load(operation, Type::U64).map(drop)
 }
 
-/// The kernels' `Words` for each launch, with their offset in bytes and whether it is the last launch.
-fn parts(words: &[u64]) -> impl Iterator<Item = (Vec<u64>, usize, bool)> {
-    (0..words.len().max(1)).step_by(RANK_THREADS).map(move |start| {
-        let end = words.len().min(start + RANK_THREADS);
-        let mut part = [&[(end - start) as u64], &words[start..end]].concat();
-        part.resize(1 + RANK_THREADS, 0);
-        (part, start * size_of::<u64>(), end == words.len())
-    })
-}
-
-/// Writes `words` to `sent`, and counts a collective as begun in the words at `progress`.
-pub fn open_collective(
+/// The three plans around a collective, whose counts are at `progress`. The first counts it as begun.
+/// The second writes the first `words` to the first of `places`. The third counts it as ended, and as
+/// failed unless the second place has the second words.
+pub fn mark_collective(
     operation: Operation,
-    words: &[u64],
-    sent: usize,
+    words: &[Vec<u64>; 2],
+    places: [usize; 2],
     progress: usize,
-) -> Result<Plan<'static>> {
-    let kernel = OPEN.load(operation, Type::U64)?;
-    parts(words).try_fold(Plan::default(), |plan, (part, offset, is_last)| {
-        let part = Value(bytemuck::cast_slice(&part));
-        let arguments = [Writes(sent + offset), part, Writes(if is_last { progress } else { 0 })];
-        plan.then(operation, kernel, (1, RANK_THREADS), &arguments)
-    })
-}
-
-/// Counts it as ended, and as one whose calls differed unless `received` has `words`.
-pub fn close_collective(
-    operation: Operation,
-    words: &[u64],
-    received: usize,
-    progress: usize,
-) -> Result<Plan<'static>> {
-    let kernel = CLOSE.load(operation, Type::U64)?;
-    parts(words).try_fold(Plan::default(), |plan, (part, offset, is_last)| {
-        let (part, is_last) = (Value(bytemuck::cast_slice(&part)), u8::from(is_last));
-        let arguments = [Reads(received + offset), part, Writes(progress), value(&is_last)];
-        plan.then(operation, kernel, (1, RANK_THREADS), &arguments)
-    })
+) -> Result<[Plan<'static>; 3]> {
+    let with_words = |template: &Template, words: &[u64], place: usize| {
+        let kernel = template.load(operation, Type::U64)?;
+        (0..words.len().max(1)).step_by(RANK_THREADS).try_fold(Plan::default(), |plan, start| {
+            let end = words.len().min(start + RANK_THREADS);
+            let mut part = [&[(end - start) as u64], &words[start..end]].concat();
+            part.resize(1 + RANK_THREADS, 0);
+            let (part, is_last) =
+                (Value(bytemuck::cast_slice(&part)), u8::from(end == words.len()));
+            let arguments =
+                [Writes(place + start * size_of::<u64>()), part, Writes(progress), value(&is_last)];
+            plan.then(operation, kernel, (1, RANK_THREADS), &arguments)
+        })
+    };
+    let begin = Plan::default().then(
+        operation,
+        BEGIN.load(operation, Type::U64)?,
+        (1, 1),
+        &[Writes(progress)],
+    );
+    Ok([
+        begin?,
+        with_words(&DESCRIBE, &words[0], places[0])?,
+        with_words(&END, &words[1], places[1])?,
+    ])
 }
 
 /// The bytes of the integers that stand for one exact sum between ranks.

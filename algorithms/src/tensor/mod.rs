@@ -81,7 +81,7 @@ pub trait Tensors: Sealed {
     ) -> Result<()>;
 
     /// Sets `c` to `alpha` times the product of `a` and `b`, summed over each index that `c` lacks,
-    /// plus `beta` times `c`. Both inputs have to have such an index.
+    /// plus `beta` times `c`. An index that `c` lacks has to be in both inputs.
     ///
     /// This is a batch of [matrix products](crate::Multiply::multiply), whose rules hold, and it
     /// returns their engine. Several summed indices count as one k, in which the letter that sorts

@@ -33,7 +33,7 @@ impl Device {
         let block = operation.allocate_growable(bytes)?;
         let mut buffer = self.wrap(block, Retired::Block(block), 0, Some(Location::caller()), None);
         // SAFETY: only this function has the buffer, which owns the block.
-        unsafe { operation.grow(block, len * size_of::<T>()) }?;
+        unsafe { operation.grow(block, len * size_of::<T>(), || Ok(())) }?;
         buffer.region.len = len;
         self.zero_new(operation, &buffer).map(|()| buffer)
     }
@@ -77,13 +77,13 @@ impl Stream {
         }
         let Some(block) = block.filter(|_| len > buffer.len()) else { return Ok(()) };
         let [old, new] = [buffer.len(), len].map(|len| len * size_of::<T>());
-        // SAFETY: the buffer keeps its block allocated, and only its one owner can grow that.
-        unsafe { operation.grow(block, new) }?;
         // SAFETY: the new elements have memory, and belong to the buffer that this operation writes.
         let zero = |turn: &mut Turn| unsafe {
             operation.zero(turn.stream(), block.address + old, new - old)
         };
-        self.submit(operation, Work::command(&[buffer.as_written()]), zero)?;
+        let submit = || self.submit(operation, Work::command(&[buffer.as_written()]), zero);
+        // SAFETY: the buffer keeps its block allocated, and only its one owner can grow that.
+        unsafe { operation.grow(block, new, submit) }?;
         buffer.region.len = len;
         Ok(())
     }

@@ -38,7 +38,7 @@ impl Drop for OwnedBlock {
 #[derive(Debug)]
 pub struct Health {
     /// Three pinned words that kernels may write. They are the numbers of collectives that have begun
-    /// and that have ended, and a flag for ranks whose calls differed.
+    /// and that have ended, and a flag for a failure. A kernel sets that if the ranks' calls differ.
     words: OwnedBlock,
     failure: OnceLock<Failure>,
     is_reported: AtomicBool,
@@ -89,19 +89,22 @@ impl Health {
                 ..cause
             }
         };
-        self.failure.get_or_init(first).clone()
+        let failure = self.failure.get_or_init(first).clone();
+        self.atomics()[2].store(1, Release);
+        failure
     }
 
     /// The cause of a failure in which the ranks' calls differed.
     pub fn mismatch() -> Failure {
-        let text = "the ranks' calls differ in their kind, type, operator, root or length";
+        let text = "the ranks' calls differ in their kind, type, operator, root or lengths, or \
+            another rank has given up";
         Failure::new(ErrorKind::Communication, text)
     }
 
     /// Its first failure.
     pub fn failure(&self) -> Option<Failure> {
-        let has_differed = self.atomics()[2].load(Acquire) != 0;
-        has_differed.then(|| self.fail(Self::mismatch())).or_else(|| self.failure.get().cloned())
+        let has_failed = self.atomics()[2].load(Acquire) != 0;
+        has_failed.then(|| self.fail(Self::mismatch())).or_else(|| self.failure.get().cloned())
     }
 
     /// Tells the user of its failure, if it has one.
@@ -157,6 +160,8 @@ impl Operation {
 /// Enqueues a collective's host function.
 pub type HostCall<'a> = &'a mut dyn FnMut() -> Result<()>;
 
+type Enqueue<'a> = Box<dyn FnOnce(StreamHandle, HostCall) -> Result<()> + 'a>;
+
 /// One operation between ranks, ready to be enqueued.
 #[allow(missing_debug_implementations, reason = "it consists of closures")]
 pub struct Collective<'a> {
@@ -167,5 +172,5 @@ pub struct Collective<'a> {
     /// What it runs on the host, if anything. This does not unwind.
     pub host_function: Option<Box<dyn FnMut() + Send>>,
     /// Enqueues all of it on the vendor's stream, with the host function at its place.
-    pub enqueue: Box<dyn FnOnce(StreamHandle, HostCall) -> Result<()> + 'a>,
+    pub enqueue: Enqueue<'a>,
 }

@@ -33,12 +33,17 @@ impl Operation {
         })
     }
 
-    /// Makes the first `bytes` of a growable block usable, and counts them as live if the block is.
-    /// If this fails, nothing has changed.
+    /// Makes the first `bytes` of a growable block usable, calls `initialise`, and then counts them
+    /// as live if the block is. If this fails, the block's contents and its live size are unchanged.
     ///
     /// # Safety
     /// The block is allocated, and no other thread grows or frees it meanwhile.
-    pub unsafe fn grow(self, block: Block, bytes: usize) -> Result<()> {
+    pub unsafe fn grow(
+        self,
+        block: Block,
+        bytes: usize,
+        initialise: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         if block.placement != Placement::Growable || bytes > block.bytes {
             return Err(self.invalid(format!(
                 "this memory has no capacity for {bytes} bytes, which alloc_growable would reserve"
@@ -58,8 +63,7 @@ impl Operation {
                 self.with_pages(map).map(|_| block)
             })?;
         }
-        ledger.extend_live(block.address, bytes);
-        Ok(())
+        initialise().map(|()| ledger.extend_live(block.address, bytes))
     }
 
     /// # Safety

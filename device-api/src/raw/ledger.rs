@@ -109,15 +109,6 @@ impl Ledger {
         entries.set_live(address, live.map(|live| (live.bytes.max(bytes), live.location)));
     }
 
-    /// Where the part that is in use of a growable block ends, if `pointer` is in one.
-    pub fn growable_end(&self, pointer: usize) -> Option<usize> {
-        let entries = self.0.lock();
-        let block =
-            entries.block_at(pointer).filter(|block| block.placement == Placement::Growable)?;
-        let entry = &entries.blocks[&block.address];
-        Some(block.address + entry.live.as_ref().map_or(entry.bytes(), |live| live.bytes))
-    }
-
     /// Removes a block. For reserved addresses, this also gives the end of each mapping.
     pub fn remove(&self, address: usize) -> Option<(Block, Option<Vec<usize>>)> {
         let mut entries = self.0.lock();
@@ -178,6 +169,15 @@ impl Device {
     /// Whether the user holds the block at `address`.
     pub(super) fn is_live(&self, address: usize) -> bool {
         self.ledger.0.lock().blocks.get(&address).is_some_and(|entry| entry.live.is_some())
+    }
+
+    /// Where the part that is in use of a growable block ends, if `pointer` is in one.
+    pub(crate) fn growable_end(&self, pointer: usize) -> Option<usize> {
+        let entries = self.ledger.0.lock();
+        let block =
+            entries.block_at(pointer).filter(|block| block.placement == Placement::Growable)?;
+        let entry = &entries.blocks[&block.address];
+        Some(block.address + entry.live.as_ref().map_or(entry.bytes(), |live| live.bytes))
     }
 
     /// The block that contains `pointer`, which may be an address on the device or on the host.

@@ -35,7 +35,7 @@ impl Device {
         match reach {
             Reach::Listed(list) => {
                 // A range that ends where a growable buffer does grows with that buffer.
-                let end_of = move |address| self.ledger.growable_end(address);
+                let end_of = move |address| self.growable_end(address);
                 let is_tail = |grant: &Grant| matches!(*grant, Grant::Array { address, bytes, .. } if end_of(address) == Some(address + bytes));
                 let listed =
                     Vec::from_iter(list().into_iter().map(|grant| (grant, is_tail(&grant))));

@@ -9,6 +9,7 @@ use crate::raw::{Extents, Footprint, Operation};
 use crate::sync::AtomicU32;
 use crate::tables::Layout;
 use crate::{Error, MemoryKind, Result, process};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::{fmt, mem, slice};
@@ -80,10 +81,14 @@ impl<'a> Use<'a> {
         for used in uses {
             let is_written = used.access == Access::Write;
             match used.extent {
-                // All ranges that end where a growable buffer does share what it may grow by.
                 Extent::Bytes { address, bytes } => {
-                    let can_grow = used.resources.iter().any(|one| one.growable_block().is_some());
-                    footprint.add(address, bytes + usize::from(can_grow), is_written);
+                    footprint.add(address, bytes, is_written);
+                    for tail in
+                        used.resources.iter().filter_map(|one| one.growth_after(address + bytes))
+                    {
+                        // What a buffer may grow by orders the work, and adds nothing to its cost.
+                        footprint.add_entries(&[tail], 0, is_written);
+                    }
                 }
                 Extent::Table(layout) => layout.add_to(&mut footprint, is_written),
                 Extent::Unknown => {}
@@ -169,6 +174,13 @@ impl Resource {
     pub(crate) fn growable_block(&self) -> Option<Block> {
         let Backing::Owned(Retired::Block(block)) = self.backing else { return None };
         (block.placement == Placement::Growable).then_some(block)
+    }
+
+    /// The addresses that it may still grow by, if it ends at `end` now.
+    fn growth_after(&self, end: usize) -> Option<Range<usize>> {
+        let block = self.growable_block()?;
+        (self.core.raw.growable_end(block.address) == Some(end))
+            .then_some(end..block.address + block.bytes)
     }
 
     #[inline]

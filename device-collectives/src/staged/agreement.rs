@@ -12,6 +12,7 @@ use device_api::raw::{Health, Operation};
 use device_api::{ErrorKind, Result};
 use mpi::ffi::MPI_Comm;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Gives `own` back if every rank's has succeeded. The outer error is one of MPI.
 fn on_all_ranks<T>(
@@ -20,7 +21,9 @@ fn on_all_ranks<T>(
     own: Result<T>,
     what: &str,
 ) -> Result<Result<T>> {
-    let [has_failed] = operation.call(|_| world.union([own.is_err().into()]))?;
+    // Another rank may fail only when its own timeout has passed, and has to clean up after that.
+    let patience = world.timeout.saturating_mul(2).saturating_add(Duration::from_secs(5));
+    let [has_failed] = operation.call(|_| world.union_within(patience, [own.is_err().into()]))?;
     let elsewhere =
         || operation.error(Failure::new(ErrorKind::Unavailable, format!("another rank {what}")));
     Ok(own.and_then(|value| if has_failed == 0 { Ok(value) } else { Err(elsewhere()) }))

@@ -10,12 +10,13 @@ use device_api::raw::Health;
 use mpi::ffi::*;
 use std::ffi::{c_int, c_void};
 use std::mem::{self, ManuallyDrop};
-use std::thread;
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 pub struct World {
     handle: MPI_Comm,
-    timeout: Duration,
+    pub timeout: Duration,
+    creator: ThreadId,
 }
 
 // SAFETY: a handle is the same on every thread. Only its creator calls MPI through it, unless
@@ -109,7 +110,11 @@ impl World {
         // SAFETY: the caller guarantees the communicator. MPI may write the new handle later if the
         // wait is given up, so that is leaked then.
         unsafe {
-            let mut world = ManuallyDrop::new(Box::new(Self { handle: RSMPI_COMM_NULL, timeout }));
+            let mut world = ManuallyDrop::new(Box::new(Self {
+                handle: RSMPI_COMM_NULL,
+                timeout,
+                creator: thread::current().id(),
+            }));
             let place = &raw mut world.handle;
             wait(timeout, 1, |_, request| MPI_Comm_idup(other, place, request))?;
             let world = *ManuallyDrop::into_inner(world);
@@ -138,12 +143,21 @@ impl World {
 
     /// The bitwise or of every rank's `words`.
     pub fn union<const N: usize>(&self, words: [u64; N]) -> Outcome<[u64; N]> {
+        self.union_within(self.timeout, words)
+    }
+
+    /// The same, with another timeout.
+    pub fn union_within<const N: usize>(
+        &self,
+        timeout: Duration,
+        words: [u64; N],
+    ) -> Outcome<[u64; N]> {
         // MPI may go on using both arrays if the wait is given up, so they are leaked then.
         let mut both = ManuallyDrop::new(Box::new([words, [0; N]]));
         let [own, all] = both.each_mut().map(|words| words.as_mut_ptr().cast());
         // SAFETY: each array has `N` words, and stays for as long as MPI may use it.
         unsafe {
-            wait(self.timeout, 1, |_, request| {
+            wait(timeout, 1, |_, request| {
                 MPI_Iallreduce(
                     own,
                     all,
@@ -224,18 +238,18 @@ impl World {
                     bytes as _,
                     RSMPI_UINT8_T,
                     peer as _,
-                    0,
+                    RSMPI_ANY_TAG,
                     self.handle,
                     request,
                 ),
                 None => {
-                    let Part { peer, address, bytes } = inputs[index - outputs.len()];
+                    let part @ Part { peer, address, bytes } = inputs[index - outputs.len()];
                     MPI_Isend(
                         address as _,
                         bytes as _,
                         RSMPI_UINT8_T,
                         peer as _,
-                        0,
+                        part.companions(inputs) as _,
                         self.handle,
                         request,
                     )
@@ -246,7 +260,9 @@ impl World {
             {
                 let mut bytes = 0;
                 check(MPI_Get_count(status, RSMPI_UINT8_T, &mut bytes))?;
-                if bytes as usize != part.bytes {
+                if [bytes, status.MPI_TAG].map(|own| own as usize)
+                    != [part.bytes, part.companions(outputs)]
+                {
                     return Err(Health::mismatch());
                 }
             }
@@ -289,9 +305,10 @@ unsafe fn wait(
 
 impl Drop for World {
     fn drop(&mut self) {
-        // Any thread may get here, so the handle is leaked unless that is allowed.
-        if check_running().is_ok() && Self::allows_any_thread() {
-            // SAFETY: the handle is our own, and MPI keeps it for any request that was given up.
+        if check_running().is_ok()
+            && (Self::allows_any_thread() || thread::current().id() == self.creator)
+        {
+            // SAFETY: this thread may call MPI. The handle is our own, and MPI keeps it for any request that was given up.
             unsafe { MPI_Comm_free(&mut self.handle) };
         }
     }

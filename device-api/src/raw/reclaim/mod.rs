@@ -160,12 +160,16 @@ impl Reclaimer {
 impl Device {
     /// Takes over `retired`, whose last uses are `stamps`. This calls no driver and never blocks, so
     /// a `Drop` can call it anywhere.
-    pub(crate) fn defer(&self, retired: Retired, stamps: Vec<Stamp>) {
+    pub(crate) fn defer(&self, mut retired: Retired, stamps: Vec<Stamp>) {
         if process::is_forked() {
             return mem::forget(retired);
         }
         if let Some(block) = retired.block() {
             self.mark_cached(block.address);
+        }
+        // Reserved addresses that have no memory count against no cap.
+        if let Retired::Block(block @ Block { placement: Placement::Growable, .. }) = &mut retired {
+            block.bytes = self.ledger.usable_bytes(block.address);
         }
         self.reclaimer.lock().file(retired, stamps);
     }
