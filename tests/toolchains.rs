@@ -37,16 +37,14 @@ fn disassemble(image: &Image) -> anyhow::Result<String> {
 }
 
 fn check_amd(target: &str) -> Test {
+    let mut spilling = Vec::new();
     for (family, program) in builtins() {
         let image = build(&program, target)?;
         for kernel in &image.kernels {
-            let found = (kernel.spills, kernel.local_bytes, kernel.warp_size as u32);
-            assert_eq!(
-                found,
-                (0, 0, image.target.warp_size()),
-                "{} of {family:?} on {target}",
-                kernel.name
-            );
+            assert_eq!(kernel.warp_size as u32, image.target.warp_size(), "{}", kernel.name);
+            if (kernel.spills, kernel.local_bytes) != (0, 0) {
+                spilling.push(format!("{} of {family:?}", kernel.name));
+            }
         }
         // A product asks for fused steps, and the others divide floats or integers in such steps.
         let fused = ["product", "debugging", "arrange", "permutation", "fold", "contraction"];
@@ -69,6 +67,7 @@ fn check_amd(target: &str) -> Test {
         }
         assert!(!code.contains("s_denorm_mode") && !code.contains("s_setreg"));
     }
+    assert!(spilling.is_empty(), "{spilling:#?} on {target}");
     Ok(())
 }
 

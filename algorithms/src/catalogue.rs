@@ -80,7 +80,7 @@ families! {
 }
 
 impl Family {
-    /// Whether release 0.1 had it. Programs of that release rely on these five being embedded in any
+    /// Whether release 0.1.0 had it. Programs of that release rely on these five being embedded in any
     /// build, and loaded before a wait for a signal. The list must not grow.
     pub fn is_basic(&self) -> bool {
         ["array", "batch", "debugging", "exact", "reduction"].contains(&self.name)

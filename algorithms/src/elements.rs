@@ -10,6 +10,12 @@ pub trait Sealed {}
 
 impl Sealed for device_api::Stream {}
 impl Sealed for device_api::Module {}
+impl<T> Sealed for &mut device_api::Buffer<T> {}
+impl<T> Sealed for device_api::ViewMut<'_, T> {}
+impl<From, To> Sealed for (From, To) {}
+impl<R> Sealed for crate::Combine<R> {}
+impl<T: Number> Sealed for T {}
+impl<T: Numbers, const N: usize> Sealed for [T; N] {}
 
 /// An element type's kernels.
 pub trait Typed: Pod {
@@ -32,7 +38,7 @@ pub trait Accumulator<T: Number>: Number {}
 impl<T: Number> Accumulator<T> for T {}
 
 /// A [`Number`], or an array of them such as `[f64; 3]`.
-pub trait Numbers: Pod {
+pub trait Numbers: Pod + Sealed {
     /// The type of each number.
     type Number: Number;
 }

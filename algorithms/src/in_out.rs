@@ -1,5 +1,6 @@
 //! The operand of an algorithm that can work in place.
 
+use crate::elements::Sealed;
 use bytemuck::Pod;
 use device_api::internals::Span;
 use device_api::{Buffer, View, ViewMut};
@@ -8,7 +9,7 @@ use device_api::{Buffer, View, ViewMut};
 /// `(from, to)` of equal lengths.
 ///
 /// Name it as a bound in generic code. Only this library implements it.
-pub trait InOut<'a, T> {
+pub trait InOut<'a, T>: Sealed {
     /// The source, unless that is the destination, and the destination.
     #[doc(hidden)]
     fn resolve(self) -> (Option<View<'a, T>>, ViewMut<'a, T>);

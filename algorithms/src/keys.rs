@@ -5,10 +5,11 @@ use bytemuck::{Pod, Zeroable};
 use device_api::Result;
 use device_api::raw::Operation;
 
-/// What a scan, or a reduction of segments, combines its elements with.
+/// How a scan, a reduction of segments or axes, or a collective combines elements.
 ///
 /// Each means what its method of [`Reduction`](crate::Reduction) does: integers wrap, extremes
 /// propagate NaN and order -0 below +0, and any NaN comes out as [`f64::NAN`] or [`f32::NAN`].
+/// Only the transport of a collective may treat NaN differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Operator {

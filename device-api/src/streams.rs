@@ -132,7 +132,7 @@ impl Stream {
     pub(crate) fn check_may_enqueue(&self, operation: Operation) -> Result<()> {
         if self.0.recording.is_none() && Role::current() == Role::Recorder {
             return Err(operation.refused(
-                "this work would run at once, unrecorded; use the stream that `record` gives",
+                "this work would run at once, unrecorded; use the stream that the closure is given",
             ));
         }
         Ok(())

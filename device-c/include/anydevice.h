@@ -531,8 +531,8 @@ anydevice_status anydevice_reduce_scatter(const struct anydevice_communicator *c
                                           size_t len,
                                           void *stream);
 
-// Sends and receives messages all at once. Only the ranks that are named take part. The messages from
-// one rank to another are received in their order, each by one of its own size.
+// Does up to 256 sends and 256 receives at once. Only the ranks that are named take part. The messages
+// from one rank to another are received in their order, each by one of its own size.
 anydevice_status anydevice_exchange(const struct anydevice_communicator *communicator,
                                     const struct anydevice_message *sends,
                                     size_t send_count,
@@ -873,7 +873,7 @@ anydevice_status anydevice_select(const struct anydevice_device *device,
                                   uint64_t *count,
                                   void *stream);
 
-// The same for the indices, from 0, of the elements that are not zero.
+// The same for the indices, from 0, of the elements that are not zero. `indices` has room for `y_len`.
 anydevice_status anydevice_nonzero(const struct anydevice_device *device,
                                    anydevice_type element,
                                    anydevice_type index_type,

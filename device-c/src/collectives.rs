@@ -134,8 +134,8 @@ pub unsafe extern "C" fn anydevice_reduce_scatter(
     unsafe { run(communicator, "reduce_scatter", stream, call) }
 }
 
-/// Sends and receives messages all at once. Only the ranks that are named take part. The messages from
-/// one rank to another are received in their order, each by one of its own size.
+/// Does up to 256 sends and 256 receives at once. Only the ranks that are named take part. The messages
+/// from one rank to another are received in their order, each by one of its own size.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_exchange(
     communicator: Option<&anydevice_communicator>,

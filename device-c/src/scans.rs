@@ -71,7 +71,7 @@ pub unsafe extern "C" fn anydevice_select(
     }
 }
 
-/// The same for the indices, from 0, of the elements that are not zero.
+/// The same for the indices, from 0, of the elements that are not zero. `indices` has room for `y_len`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn anydevice_nonzero(
     device: Option<&'static anydevice_device>,

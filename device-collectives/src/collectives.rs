@@ -78,7 +78,7 @@ pub trait Collectives: Sealed {
         y: impl Into<ViewMut<'a, T>>,
     ) -> Result<()>;
 
-    /// Sends and receives up to 256 messages each at once, every one with the other rank's number.
+    /// Does up to 256 sends and 256 receives at once. Each names the other rank and an array.
     ///
     /// Only the ranks that are named take part. The messages from one rank to another are received
     /// in their order, each by an array of its own length.

@@ -125,9 +125,8 @@ impl Communicator {
                 return Err(operation.invalid(format!("there is no rank {rank} among {size}")));
             }
             if options.transport == Transport::Mpi {
-                return Err(
-                    operation.invalid("only a communicator that is made from MPI can use that")
-                );
+                return Err(operation
+                    .invalid("the MPI transport needs a communicator that is made from MPI"));
             }
             let watch = Watch(Health::new(operation)?);
             let vendor = Vendor::join(
@@ -218,7 +217,7 @@ pub unsafe fn from_fortran_handle(
         });
         #[cfg(not(feature = "mpi"))]
         Err(operation.error(device_api::contract::Failure::new(
-            device_api::ErrorKind::Unsupported,
+            device_api::ErrorKind::Unavailable,
             format!("MPI's communicator {handle} cannot be used, since this library was built without ANYDEVICE_MPI"),
         )))
     })

@@ -258,3 +258,19 @@ fn the_variable_chooses_the_host_and_refuses_a_gpu() -> Test {
     finish(this_test().env_remove("ANYDEVICE_PLATFORM").env("ANYDEVICE_CHECK", " On ")).success();
     Ok(())
 }
+
+#[test]
+fn ghost_cells_that_are_lent_may_be_reached_by_negative_indices() -> Test {
+    let (stream, module) = checked(32)?;
+    let kernel = module.kernel::<(In<i32>, Out<i32>)>("read_before<true>")?;
+    let (mut ghosts, mut y) = (stream.upload(&[7; 257])?, stream.alloc(256)?);
+    let x = ghosts.split_off(1)?;
+    // SAFETY: the kernel reads the one cell before `x`, which is lent, and the checker stops it otherwise.
+    unsafe {
+        let mut launch = || stream.launch(&kernel, Launch::new([2], [128]), (&x, &mut y));
+        stream.lend(&ghosts, |_, _| launch())??;
+        stream.synchronize().and(launch())?;
+    }
+    assert_fails(stream.synchronize(), ErrorKind::Fault, &["reads index -1"]);
+    Ok(())
+}

@@ -68,7 +68,7 @@ fn any_call_may_fail_once_or_for_good() -> Test {
             }
         }
     }
-    // Nothing is left in the books, and no block has had a second attempt.
+    // The usage counters are back at zero, and no block has had a second attempt.
     assert_eq!(device.memory_usage(MemoryKind::Registered)?.cached, 0);
     assert!(tally["free"] <= tally["allocate"] + tally["register"]);
     assert!(tally["destroy_graph"] <= tally["end_capture"]);

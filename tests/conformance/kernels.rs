@@ -59,7 +59,8 @@ fn the_host_also_tells_the_classes_of_parameters_apart() -> Test {
         &["const pointer", "integer"],
     );
     assert_fails(module.kernel::<(In<u32>, Out<u32>, f32)>("mix"), InvalidInput, &["float"]);
-    assert_fails(module.kernel::<(In<u32>, In<u32>, u32)>("mix"), InvalidInput, &["; pointer"]);
+    let unwritten = module.kernel::<(In<u32>, In<u32>, u32)>("mix");
+    assert_fails(unwritten, InvalidInput, &["parameter 2", "needs Out"]);
     let narrow = module.kernel::<(In<u16>, Out<u32>, u32)>("mix");
     assert_fails(narrow, InvalidInput, &["to 4-byte numbers", "to 2-byte numbers"]);
     let table = module.kernel::<(Table<u32>, Out<u32>, u32)>("mix");

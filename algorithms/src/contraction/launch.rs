@@ -68,7 +68,9 @@ pub fn contract(
     let mut all = indices(operation, expression, &tensors)?;
     let is_alone = |index: &&Index| index.is_in.iter().filter(|&&has| has).count() == 1;
     if let Some(Index { letter, .. }) = all.iter().find(is_alone) {
-        let cause = format!("index {letter} is in one input only, so reduce that along it first");
+        let cause = format!(
+            "index {letter} is in one input only, so sum that input over it with reduce_axes first"
+        );
         return Err(mistake(operation, expression, &cause));
     }
     all.sort_by_key(|index| Reverse(index.letter));

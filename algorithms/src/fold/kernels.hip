@@ -61,10 +61,10 @@ __global__ __launch_bounds__(FOLD_THREADS) void fold(const typename Operator::El
             const unsigned count = left < run ? left : run;
 #pragma unroll
             for (unsigned i = 0; i < run; i++)
-                values[i] = i < count ? from[i * all.stride] : T();
+                values[i] = i < count ? from[i * all.stride] : combine.decode(nothing);
 #pragma unroll
             for (unsigned i = 0; i < run; i++)
-                values[i] = i < count ? combine.encode(values[i]) : nothing;
+                values[i] = combine.encode(values[i]);
         }
         T result = in_pairs(values, combine);
 

@@ -25,8 +25,8 @@ pub trait Multiply: Sealed {
     /// that does it.
     ///
     /// An entry is skipped if it is empty in any table. With a `beta` of 0, C is not read, and with
-    /// an `alpha` of 0, A and B are not. Then, or if `k` is 0, `alpha * sum` below is +0. A product
-    /// that so has nothing to multiply runs on the general engine, whichever it asks for.
+    /// an `alpha` of 0, A and B are not. If `alpha` or `k` is 0, `alpha * sum` below is +0, and the
+    /// product runs on the general engine, whichever it asks for.
     ///
     /// Our own engines give the same bits everywhere. Each element starts as `sum = 0`, takes
     /// `sum = fma(a, b, sum)` in rising k, and becomes `fma(beta, c, alpha * sum)`, or `alpha * sum`

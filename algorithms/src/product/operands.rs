@@ -10,7 +10,7 @@ use device_api::{Buffer, Result, Table, TableMut, View, ViewMut};
 use device_toolchain::product::Shape;
 use std::sync::Arc;
 
-/// Matrices at even distances in a buffer or a view.
+/// Matrices that are equally far apart in a buffer or a view.
 #[derive(Clone, Copy, Debug)]
 pub struct Strided<V> {
     base: V,

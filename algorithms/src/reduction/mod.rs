@@ -17,7 +17,7 @@ pub struct Combine<R>(pub R);
 /// The place of a result: a `&mut Buffer` or a [`ViewMut`] of one element, or a [`Combine`] of one.
 ///
 /// Name it as a bound in generic code. Only this library implements it.
-pub trait Destination<'a, T> {
+pub trait Destination<'a, T>: Sealed {
     /// The element, and whether it is combined with.
     #[doc(hidden)]
     fn resolve(self) -> (ViewMut<'a, T>, bool);

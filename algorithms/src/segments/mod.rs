@@ -13,8 +13,9 @@ use device_api::{Result, Stream, View, ViewMut};
 pub trait Segments: Sealed {
     /// Sets `y[s]` to the combination of `x[offsets[s]..offsets[s + 1]]`.
     ///
-    /// A long segment costs hardly more than a short one. The order of operations depends on the two
-    /// offsets alone, so the bits are the same on every platform, at every address and in every run.
+    /// The time hardly depends on how unevenly the elements are divided. The order of operations
+    /// depends on the two offsets alone, so the bits are the same on every platform, at every address
+    /// and in every run.
     ///
     /// A segment that ends before its start, or reaches outside `x`, gets the result of no elements
     /// and is counted in `errors`. That is one element of any kind of memory, and a

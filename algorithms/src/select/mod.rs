@@ -39,7 +39,7 @@ pub trait Select: Sealed {
         count: impl Into<ViewMut<'a, u64>>,
     ) -> Result<()>;
 
-    /// Writes the index of each element that is not zero. Both zeros of a float are, and NaN is not.
+    /// Writes the index of each element that is not zero. -0 counts as zero, and NaN does not.
     ///
     /// # Errors
     /// This fails if `x` has more than 2^32 − 1 elements, or if `I` cannot hold its last index.

@@ -85,8 +85,7 @@ pub trait Tensors: Sealed {
     ///
     /// This is a batch of [matrix products](crate::Multiply::multiply), whose rules hold, and it
     /// returns their engine. Several summed indices count as one k, in which the letter that sorts
-    /// last changes fastest. An input is copied only if those axes do not follow each other so in its
-    /// memory.
+    /// last changes fastest. An input is copied only if its summed axes are not stored in that order.
     fn contract<'e, T: Float>(
         &self,
         contraction: impl Into<Contraction<'e>>,

@@ -43,16 +43,32 @@ fn field_fits(compiled: &Slot, declared: &[Slot]) -> bool {
     })
 }
 
-/// Whether a kernel that was compiled with `compiled` can be given arguments laid out as `declared`.
-pub(super) fn fits(compiled: &[Slot], declared: &[Slot]) -> bool {
-    let parameter_fits = |(compiled, declared): (&Slot, &Slot)| {
-        let is_declared = |field| field_fits(field, &declared.fields);
-        let is_struct = matches!(compiled.class, None | Some(Class::Aggregate));
-        slot_fits(compiled, declared)
-            && (declared.fields.is_empty()
-                || (is_struct && compiled.fields.iter().all(is_declared)))
+fn parameter_fits(compiled: &Slot, declared: &Slot) -> bool {
+    let is_declared = |field| field_fits(field, &declared.fields);
+    let is_struct = matches!(compiled.class, None | Some(Class::Aggregate));
+    slot_fits(compiled, declared)
+        && (declared.fields.is_empty() || (is_struct && compiled.fields.iter().all(is_declared)))
+}
+
+/// Why a kernel that was compiled with `compiled` cannot be given arguments laid out as `declared`,
+/// as the rest of a sentence that begins with its name.
+pub(super) fn misfit(compiled: &[Slot], declared: &[Slot]) -> Option<String> {
+    if compiled.len() != declared.len() {
+        let [own, given] = [compiled, declared].map(describe);
+        return Some(format!("takes {own}, but was looked up with {given}"));
+    }
+    let index = compiled.iter().zip(declared).position(|(c, d)| !parameter_fits(c, d))?;
+    let advice = match (compiled[index].class, declared[index].class) {
+        (Some(Class::MutPointer(_)), Some(Class::ConstPointer(_))) => {
+            "; a pointer that is not const needs Out or TableMut, even if the kernel only reads"
+        }
+        _ => "",
     };
-    compiled.len() == declared.len() && compiled.iter().zip(declared).all(parameter_fits)
+    let [own, given] = [compiled, declared].map(|slots| describe_each(&slots[index..=index]));
+    Some(format!(
+        "takes ({own}) as parameter {}, but was looked up with ({given}){advice}",
+        index + 1
+    ))
 }
 
 /// Whether a pointer to floats is given integers, or the reverse. That fits, but is rarely meant.

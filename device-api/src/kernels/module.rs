@@ -1,6 +1,6 @@
 //! A loaded program.
 
-use super::fit::{describe, fits, reinterprets};
+use super::fit::{describe, misfit, reinterprets};
 use super::signature::Signature;
 use crate::memory::Region;
 use crate::raw::reclaim::Retired;
@@ -30,14 +30,15 @@ impl Device {
     /// or several, which the message lists.
     ///
     /// # Safety
-    /// The program holds device code only. On the host it becomes part of this process, where any
-    /// other code, such as a global constructor, could do anything. Each function that
+    /// The program runs no host code of its own accord. On the host it becomes part of this process,
+    /// where a global constructor or destructor could do anything. Host functions that nothing calls,
+    /// such as launchers and `main`, are harmless. Each function that
     /// [`Program::function`] names touches only its arguments and its own variables, reads no more
     /// than the module's variables besides, and neither waits for nor works with other threads.
     pub unsafe fn load(&self, program: &Program) -> Result<Module> {
         let operation = self.core.raw.begin("load")?;
         operation.make_room_for_handle()?;
-        // SAFETY: the caller guarantees that the program holds device code only.
+        // SAFETY: the caller guarantees that the program runs no host code of its own accord.
         let loaded = unsafe { operation.load(program) }?;
         let backing = Backing::Owned(Retired::Module(loaded.handle));
         let resource = self.core.track(MemoryKind::Device, backing, None);
@@ -62,12 +63,8 @@ impl Module {
         let raw::Module { name: program, .. } = &*self.loaded;
         let kernel = self.loaded.kernel(operation, name)?;
         let (compiled, declared) = (&kernel.function.slots, S::slots());
-        if !fits(compiled, &declared) {
-            return Err(operation.invalid(format!(
-                "{name} in {program} takes {}, but was looked up with {}",
-                describe(compiled),
-                describe(&declared)
-            )));
+        if let Some(cause) = misfit(compiled, &declared) {
+            return Err(operation.invalid(format!("{name} in {program} {cause}")));
         }
         if reinterprets(compiled, &declared) {
             log::warn!(

@@ -51,7 +51,8 @@ impl Stream {
     /// Makes `buffer` at least `len` elements long, and zeroes the new ones in this stream's order.
     ///
     /// Its address stays the same, so its graphs and tables stay valid. They keep the lengths that
-    /// they were made with, but a kernel that was given the whole buffer may use all of the new one.
+    /// they were made with, but a recorded kernel that was given the whole buffer may also use the
+    /// new elements.
     ///
     /// ```
     /// let stream = anydevice::open()?.stream()?;
@@ -72,7 +73,7 @@ impl Stream {
         let (capacity, block) = (buffer.capacity(), buffer.resource.growable_block());
         if len > capacity {
             return Err(operation.invalid(format!(
-                "{len} elements exceed this buffer's capacity of {capacity}, which alloc_growable sets"
+                "{len} elements exceed this buffer's capacity of {capacity}; only alloc_growable reserves room to grow"
             )));
         }
         let Some(block) = block.filter(|_| len > buffer.len()) else { return Ok(()) };
