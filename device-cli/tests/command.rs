@@ -12,7 +12,7 @@ use support::*;
 fn the_selftest_passes_and_fails_without_a_device() {
     let passed = report(cli().arg("selftest"));
     assert!(
-        passed["passed"] == true && passed["checks"].as_array().unwrap().len() == 18,
+        passed["passed"] == true && passed["checks"].as_array().unwrap().len() == 22,
         "{passed:#}"
     );
     let failed = finish(cli().args(["selftest", "--json"]).env("ANYDEVICE_DEVICE", "99"));
@@ -74,7 +74,7 @@ fn bench_reports_each_algorithm_against_a_copy() {
             .iter()
             .filter(|row| row["gigabytes_per_second"].as_f64().unwrap().is_finite())
             .count()
-            == 19
+            == 24
     );
 }
 

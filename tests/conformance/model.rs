@@ -175,8 +175,7 @@ fn run_thread(shared: &Shared, total: &mut TableMut<u32>, mix: &Mix, steps: &[St
             }
             Step::Signalled(stream, work) => {
                 // compute-sanitizer turns another thread's query into a wait that blocks all launches.
-                let is_sanitized = std::env::var_os("ANYDEVICE_TEST_SANITIZED").is_some();
-                let _gate = Some(gate(&streams[stream])?).filter(|_| !is_sanitized);
+                let _gate = Some(gate(&streams[stream])?).filter(|_| !is_sanitized());
                 run.perform(&streams[stream], work)?;
             }
             Step::Accumulate(stream, (from, to)) => {
@@ -251,6 +250,10 @@ fn run_thread(shared: &Shared, total: &mut TableMut<u32>, mix: &Mix, steps: &[St
     Ok(())
 }
 
+fn is_sanitized() -> bool {
+    std::env::var_os("ANYDEVICE_TEST_SANITIZED").is_some()
+}
+
 /// Runs each list of steps on its own thread.
 fn run_program(device: &Device, mix: &Mix, threads: &[Vec<Step>]) -> Test {
     let streams = (0..STREAMS).map(|_| device.stream()).collect::<Result<Vec<_>>>()?;
@@ -285,7 +288,8 @@ fn run_program(device: &Device, mix: &Mix, threads: &[Vec<Step>]) -> Test {
 #[test]
 #[serial]
 fn random_programs_give_the_result_of_a_sequential_model() {
-    check(60, programs(), |threads| run_program(&device(), &MIX, &threads));
+    // Under racecheck, a program takes seconds.
+    check(if is_sanitized() { 3 } else { 60 }, programs(), |threads| run_program(&device(), &MIX, &threads));
 }
 
 /// Shows that the test above would notice a missing wait, and a block that is reused too early.
