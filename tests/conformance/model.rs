@@ -289,7 +289,9 @@ fn run_program(device: &Device, mix: &Mix, threads: &[Vec<Step>]) -> Test {
 #[serial]
 fn random_programs_give_the_result_of_a_sequential_model() {
     // Under racecheck, a program takes seconds.
-    check(if is_sanitized() { 3 } else { 60 }, programs(), |threads| run_program(&device(), &MIX, &threads));
+    check(if is_sanitized() { 3 } else { 60 }, programs(), |threads| {
+        run_program(&device(), &MIX, &threads)
+    });
 }
 
 /// Shows that the test above would notice a missing wait, and a block that is reused too early.
