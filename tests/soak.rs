@@ -4,7 +4,7 @@
 mod support;
 
 use anydevice::prelude::*;
-use anydevice::{Event, Feature, MemoryKind, Priority, Result};
+use anydevice::{Event, Feature, MemoryKind, Platform, Priority, Result};
 use std::thread;
 use support::{MIX, Mix, Test, device, process_status};
 
@@ -147,9 +147,12 @@ fn memory_stays_flat() -> Test {
         footprints.push(footprint()?);
     }
     // The first two phases fill the caches. A leak of 60 bytes in each later operation would show.
-    let (warm, allowed) = (footprints[1], [24 << 20, 8 << 20, 100]);
-    for last in [footprints[PHASES - 1], footprints[PHASES + WAITING_PHASES - 1]] {
-        assert!((0..3).all(|i| last[i] < warm[i] + allowed[i]), "{footprints:?}");
+    let warm = footprints[1];
+    // On NVIDIA a dropped growable buffer keeps a page of 2 MiB until the device has caught up.
+    let lagging = if device().info().platform() == Platform::Nvidia { 256 << 20 } else { 0 };
+    for (last, pages) in [(PHASES - 1, lagging), (PHASES + WAITING_PHASES - 1, 0)] {
+        let allowed = [24 << 20, (8 << 20) + pages, 100];
+        assert!((0..3).all(|i| footprints[last][i] < warm[i] + allowed[i]), "{footprints:?}");
     }
     Ok(())
 }
