@@ -32,7 +32,8 @@ pub enum Stage {
     Compatibility,
     /// A new user's crate and the command, from git and from packaged crates
     Release,
-    /// Only on request: the whole conformance suite with warps of 64, and on AMD's runtime
+    /// Only on request: the whole conformance suite with warps of 64 and on AMD's runtime, and the
+    /// long sorts with every access checked
     Exhaustive,
 }
 
@@ -59,6 +60,9 @@ fn lint(shell: &Shell) -> Result<()> {
 /// The tests that only check a compiler's errors, and so run no kernel.
 const REFUSALS: &[&str] =
     &["a_wrong_name", "a_mistake_in", "cannot_be_applied", "are_refused_with_the_cause"];
+
+/// The tests that take longest under the checker. The other sorts and the self-test have their kernels.
+const LONG_SORTS: &[&str] = &["sorts_and_their_first_keys", "each_number_of_passes"];
 
 fn skipping<'a>(names: &[&[&'a str]]) -> Vec<&'a str> {
     names.concat().into_iter().flat_map(|name| ["--skip", name]).collect()
@@ -114,7 +118,7 @@ fn checked(shell: &Shell) -> Result<()> {
     // The first measures the process's memory, to which the checker adds its own. The others are
     // about what compiles, or about arithmetic in registers.
     let skipped = ["takes_no_host_memory", "host_code::", "headers::a_source_that", "generators::"];
-    test(shell, &narrow, "conformance", &skipping(&[REFUSALS, &skipped]))?;
+    test(shell, &narrow, "conformance", &skipping(&[REFUSALS, LONG_SORTS, &skipped]))?;
     ["cg", "jacobi", "particles"]
         .into_iter()
         .try_for_each(|name| test(shell, &narrow, name, &[]))?;
@@ -150,6 +154,7 @@ fn amd_variables(shell: &Shell, target: &str, gpus: u32) -> Result<Vec<(&'static
 }
 
 fn exhaustive(shell: &Shell) -> Result<()> {
+    test(shell, &[("ANYDEVICE_CHECK", "on".into())], "conformance", LONG_SORTS)?;
     test(shell, &amd_variables(shell, "gfx942", 1)?, "conformance", &[])?;
     let wide = [("ANYDEVICE_HOST_WARP", "64".into())];
     ["conformance", "jacobi"].into_iter().try_for_each(|name| test(shell, &wide, name, &[]))
