@@ -105,19 +105,12 @@ pub fn check_disjoint(
     written: &[Range<usize>],
     read: &[Range<usize>],
 ) -> Result<()> {
-    let all = written.iter().map(|own| (own, true)).chain(read.iter().map(|own| (own, false)));
-    let mut all = Vec::from_iter(all.filter(|(range, _)| !range.is_empty()));
-    all.sort_unstable_by_key(|(range, _)| range.start);
-    // These are the ends of all earlier ranges, and of those that are written.
-    let (mut any_end, mut written_end) = (0, 0);
-    for (range, is_written) in all {
-        if range.start < if is_written { any_end } else { written_end } {
-            return Err(operation.invalid("an array that is written overlaps another"));
-        }
-        any_end = any_end.max(range.end);
-        written_end = if is_written { range.end } else { written_end };
+    let has_overlap =
+        |(index, own)| written[..index].iter().chain(read).any(|one| overlap(own, one));
+    match written.iter().enumerate().any(has_overlap) {
+        true => Err(operation.invalid("an array that is written overlaps another")),
+        false => Ok(()),
     }
-    Ok(())
 }
 
 /// What is read apart from `to`, of an algorithm that may work in place.

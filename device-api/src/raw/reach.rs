@@ -36,7 +36,10 @@ impl Device {
             Reach::Listed(list) => {
                 // A range that ends where a growable buffer does grows with that buffer.
                 let end_of = move |address| self.growable_end(address);
-                let is_tail = |grant: &Grant| matches!(*grant, Grant::Array { address, bytes, .. } if end_of(address) == Some(address + bytes));
+                let is_tail = |grant: &Grant| match *grant {
+                    Grant::Array { address, bytes, .. } => end_of(address) == Some(address + bytes),
+                    _ => false,
+                };
                 let listed =
                     Vec::from_iter(list().into_iter().map(|grant| (grant, is_tail(&grant))));
                 let now = move |&(mut grant, is_tail): &(Grant, bool)| {

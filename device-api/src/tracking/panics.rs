@@ -125,8 +125,8 @@ impl Panic {
     }
 }
 
-/// Fails if a collective has, or with the first panic that `tell` finds to be news. It is asked about all of them, so that
-/// one error stands for all that have happened so far.
+/// Fails if a collective has, or with the first panic that `tell` finds to be news. It is asked
+/// about all of them, so that one error stands for all that have happened so far.
 fn report(operation: Operation, mut tell: impl FnMut(&Panic) -> bool) -> Result<()> {
     operation.check_collectives()?;
     if !is_any() {
