@@ -132,7 +132,12 @@ pub(crate) fn declarations(text: &str) -> Vec<Declaration> {
         match word {
             "{" => scopes.push(scope(&words)),
             "}" => drop(scopes.pop()),
-            _ => parentheses = 0,
+            _ => {
+                // The body of a lambda that is an argument has opened, and its brace closes later.
+                let count = |brace| words.iter().filter(|&&word| word == brace).count();
+                scopes.extend((count("}")..count("{")).map(|_| Scope::default()));
+                parentheses = 0;
+            }
         }
         words.clear();
     }
@@ -160,4 +165,16 @@ pub(crate) fn listing(declarations: &[Declaration]) -> Vec<String> {
     names.sort();
     names.dedup();
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lambda_that_is_an_argument_does_not_end_its_namespace() {
+        let text = "namespace sim { __global__ void a() { fold({1}, [](int x) { return x; }); }
+                    __global__ void b() {} }";
+        assert_eq!(listing(&declarations(text)), ["sim::a", "sim::b"]);
+    }
 }
