@@ -216,3 +216,16 @@ fn the_checksum_of_arrays_is_that_of_their_numbers() -> Test {
     assert!(sums[0] == sums[1] && sums[0] != 0);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_reference_is_passed_as_a_buffer() -> Test {
+    let source = "__global__ void add(const double& x, double& y) { y += x; }";
+    let ([stream], module) = (streams(), try_load(&Program::new("add.cu", source).kernel("add"))?);
+    let add = module.kernel::<(In<f64>, Out<f64>)>("add")?;
+    let (x, mut y) = (stream.upload(&[2.5])?, stream.upload(&[4.0])?);
+    // SAFETY: each buffer holds the one value that its reference needs.
+    unsafe { stream.launch(&add, Launch::new([1], [1]), (&x, &mut y)) }?;
+    assert_eq!(stream.download(&y)?, [6.5]);
+    Ok(())
+}

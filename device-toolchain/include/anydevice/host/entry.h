@@ -22,12 +22,20 @@ struct Entry {
     size_t parameter_count;
 };
 
+// A launch passes a reference as a pointer, as on a GPU.
+template <class T>
+using Passed = std::conditional_t<std::is_lvalue_reference_v<T>, std::remove_reference_t<T>*, T>;
+
 // An argument's bytes need not be aligned for its type.
 template <class T>
 T argument(const void* bytes) {
-    alignas(T) char aligned[sizeof(T)];
-    __builtin_memcpy(aligned, bytes, sizeof(T));
-    return *reinterpret_cast<T*>(aligned);
+    if constexpr (std::is_lvalue_reference_v<T>) {
+        return *argument<Passed<T>>(bytes);
+    } else {
+        alignas(T) char aligned[sizeof(T)];
+        __builtin_memcpy(aligned, bytes, sizeof(T));
+        return *reinterpret_cast<T*>(aligned);
+    }
 }
 
 template <auto Kernel, class = decltype(Kernel)>
@@ -89,7 +97,7 @@ struct Describe<Kernel, void (*)(Parameters...) noexcept(Noexcept)> {
 #endif
 
     static constexpr Parameter parameters[sizeof...(Parameters) + 1] = {
-        parameter_of<Parameters>()...};
+        parameter_of<Passed<Parameters>>()...};
     static constexpr Entry entry{run_threads, run_fast, parameters, sizeof...(Parameters)};
 };
 
