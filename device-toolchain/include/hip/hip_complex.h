@@ -6,8 +6,16 @@
 #ifndef ANYDEVICE_HIP_COMPLEX_H
 #define ANYDEVICE_HIP_COMPLEX_H
 
-// hiprtc has AMD's header built in.
-#if defined(ANYDEVICE_AMD) && !defined(__HIPCC_RTC__) && __has_include_next(<hip/hip_complex.h>)
+// hiprtc has AMD's header built in. Its types are HIP's vectors, so a program with plain vectors
+// needs other names for them, and for the functions that only their result tells apart.
+#if defined(ANYDEVICE_AMD) && defined(float2)
+#define hipComplex anydevice_hipComplex
+#define hipFloatComplex anydevice_hipFloatComplex
+#define hipDoubleComplex anydevice_hipDoubleComplex
+#define make_hipComplex make_anydevice_hipComplex
+#define make_hipFloatComplex make_anydevice_hipFloatComplex
+#define make_hipDoubleComplex make_anydevice_hipDoubleComplex
+#elif defined(ANYDEVICE_AMD) && !defined(__HIPCC_RTC__) && __has_include_next(<hip/hip_complex.h>)
 #include_next <hip/hip_complex.h>
 #endif
 

@@ -1,5 +1,7 @@
 // A program that defines for itself what the language has too. Its own definitions must be used.
 
+#include <cuComplex.h>
+
 typedef unsigned int uint;
 typedef unsigned char uchar;
 
@@ -67,6 +69,8 @@ extern "C" __global__ void checks(unsigned* count, char* log, int one) {
     const double2 i = make_double2(0, one);
     a += a, b -= b;
     CHECK(a.x == 11 && b.x == -9 && (a + a).x == 13);
+    const hipDoubleComplex square = hipCmul(i, make_hipDoubleComplex(0, 2));
+    CHECK((square * i).y == -2 && cuCabsf(make_hipComplex(3, 4)) == 5);
     CHECK((i * i).x == -1 && (make_int2(4, 6) * 0.5f).y == 3);
     CHECK((make_int4(8, 8, 8, 8) / make_int4(2, 2, 2, 2)).x == 2 &&
           (-make_int4(1, 2, 3, 4)).y == 2);
