@@ -14,9 +14,49 @@ fn nvcc_macros(platform: Platform) -> &'static [(&'static str, &'static str)] {
             ("__GNUC_MINOR__", "1"),
             ("__GNUC_PATCHLEVEL__", "0"),
             (PROCESSOR, "1"),
+            ("__linux__", "1"),
+            ("__linux", "1"),
+            ("__unix__", "1"),
+            ("__unix", "1"),
+            ("__NVCC__", "1"),
+            ("CUDA_VERSION", "12000"),
         ],
-        _ => &[("__CUDACC__", "1"), ("CUDART_VERSION", "12000")],
+        _ => &[
+            ("__CUDACC__", "1"),
+            ("__CUDACC_VER_MAJOR__", "12"),
+            ("__CUDACC_VER_MINOR__", "0"),
+            ("__NVCC__", "1"),
+            ("CUDA_VERSION", "12000"),
+            ("CUDART_VERSION", "12000"),
+        ],
     }
+}
+
+/// The macro of nvcc's pass for the device, as for a GPU with no features beyond the language.
+const ARCHITECTURE: (&str, &str) = ("__CUDA_ARCH__", "700");
+
+/// The program with `macros` defined.
+fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
+    let mut disguised = unit.clone();
+    for &(name, value) in macros {
+        if !["__NVCC__", ARCHITECTURE.0].contains(&name) {
+            disguised.define_if_absent(name, "", value);
+            continue;
+        }
+        // Our headers and the system's choose NVIDIA's code by these two, so only the program's
+        // files may see them. They get another name there.
+        let alias = format!("ANYDEVICE{name}");
+        for (_, text) in disguised.sources.iter_mut().chain(&mut disguised.headers) {
+            let (mut renamed, mut end) = (String::new(), 0);
+            for token in tokens(text).iter().filter(|token| token.text == name) {
+                renamed.extend([&text[end..token.start], &alias]);
+                end = token.end();
+            }
+            *text = renamed + &text[end..];
+        }
+        disguised.define_if_absent(&alias, "", value);
+    }
+    disguised
 }
 
 /// Runs `compile`, and again with nvcc's macros if a program for CUDA alone hides its code.
@@ -33,18 +73,20 @@ pub(crate) fn with_cuda_macros<T>(
         Ok(product) => lacks_kernels(product),
         Err(error) => matches!(error, Error::Rejected { .. } | Error::Image(_) | Error::Program(_)),
     };
-    if !has_failed || !expects_nvcc(unit, platform) {
+    if !has_failed {
         return first;
     }
-    let mut disguised = unit.clone();
-    for (name, value) in nvcc_macros(platform) {
-        disguised.define_if_absent(name, "", value);
+    let mut second_error = None;
+    for macros in expected_macros(unit, platform) {
+        match compile(&disguised(unit, &macros)) {
+            Ok(second) if first.is_ok() && lacks_kernels(&second) => {}
+            Ok(second) => return Ok(second),
+            Err(error) => second_error = second_error.or(Some(error)),
+        }
     }
-    match (first, compile(&disguised)) {
-        (Err(first), Err(second)) => Err(with_both_causes(first, &second)),
-        (Ok(product), Err(_)) => Ok(product),
-        (Ok(product), Ok(second)) if lacks_kernels(&second) => Ok(product),
-        (_, second) => second,
+    match (first, second_error) {
+        (Err(first), Some(second)) => Err(with_both_causes(first, &second)),
+        (first, _) => first,
     }
 }
 
@@ -59,13 +101,21 @@ fn with_both_causes(mut first: Error, second: &Error) -> Error {
     first
 }
 
-/// Whether the program tests one of nvcc's macros. One that knows HIP has code for the others.
-fn expects_nvcc(unit: &Unit, platform: Platform) -> bool {
+/// The sets of nvcc's macros that are worth a try, since the program tests one of them.
+fn expected_macros(unit: &Unit, platform: Platform) -> Vec<Vec<(&'static str, &'static str)>> {
     let files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
     let words: Vec<_> = files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
+    let (macros, is_nvidia) = (nvcc_macros(platform), platform == Platform::Nvidia);
+    // A program that knows HIP has code for the other platforms.
     let knows_hip = |word: &&str| word.starts_with("__HIP") || word.starts_with("ANYDEVICE_");
-    nvcc_macros(platform).iter().any(|(name, _)| words.contains(name))
-        && (platform == Platform::Nvidia || !words.iter().any(knows_hip))
+    if !is_nvidia && words.iter().any(knows_hip) {
+        return Vec::new();
+    }
+    let usual = macros.iter().any(|(name, _)| words.contains(name)).then(|| macros.to_vec());
+    // This comes last, since the device's branch often holds assembly, and the other one plain C++.
+    let for_the_device =
+        (!is_nvidia && words.contains(&ARCHITECTURE.0)).then(|| [macros, &[ARCHITECTURE]].concat());
+    usual.into_iter().chain(for_the_device).collect()
 }
 
 /// Whether `flag` chooses the standard of C++, as `-std=c++20` does.

@@ -1,8 +1,10 @@
 // A source for CUDA alone, which expects nvcc's macros. As nvcc allows, its friends are declared
 // without the `__device__` of their definitions.
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <utility>
 
-#ifndef __GNUC__
+#if !defined(__GNUC__) || !defined(__linux__) || !defined(__NVCC__) || __CUDACC_VER_MAJOR__ < 9
 #error "unknown compiler"
 #endif
 
@@ -19,7 +21,11 @@ __device__ T times(const Box<T>& box) {
 
 template <class T>
 BOTH T operator-(const Box<T>& box) {
+#ifdef __CUDA_ARCH__
     return -box.value;
+#else
+    throw "this is for the device";
+#endif
 }
 
 template <class T>
