@@ -91,6 +91,11 @@ impl<'a> Unit<'a> {
             &format!("#ifndef {name}\n#define {name}{parameters} {body}\n#endif\n");
     }
 
+    /// Includes a header before each source's own text.
+    pub fn include_first(&mut self, name: &str) {
+        self.headers[0].1.insert_str(0, &format!("#include <{name}>\n"));
+    }
+
     /// The text of a source, with each of the program's headers at its first `#include`.
     pub fn text_of(&self, source: usize) -> String {
         let mut unseen: HashMap<_, _> =

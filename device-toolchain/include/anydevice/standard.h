@@ -62,6 +62,9 @@ using ptrdiff_t = long;
 #define INT64_MIN (-INT64_MAX - 1)
 #define UINT64_MAX 18446744073709551615ul
 #define SIZE_MAX UINT64_MAX
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX 2147483647
 #define FLT_EPSILON 0x1p-23f
 #define FLT_MIN 0x1p-126f
 #define FLT_MAX 0x1.fffffep127f

@@ -43,7 +43,7 @@ pub(super) struct Declaration<'a> {
     pub has_kernel: bool,
 }
 
-impl Declaration<'_> {
+impl<'a> Declaration<'a> {
     pub fn has(&self, word: &str) -> bool {
         self.head.contains(&word)
     }
@@ -60,6 +60,24 @@ impl Declaration<'_> {
             && !self.has("static")
     }
 
+    /// Whether it defines a member or a namespace's function that was declared elsewhere.
+    pub fn is_out_of_line(&self) -> bool {
+        self.class.is_none() && self.owner.is_some()
+    }
+
+    /// How many of a function's words come before its body and a constructor's initialisers.
+    pub fn signature_len(&self) -> usize {
+        let head = &self.words[..self.head_len.min(self.words.len())];
+        let colon = head.iter().position(|&word| word == ":").filter(|_| self.is_special());
+        colon.unwrap_or(head.len())
+    }
+
+    /// The words after the colon of a class, without the arguments of templates.
+    pub fn bases(&self) -> &[&'a str] {
+        let colon = self.head.iter().position(|&word| word == ":");
+        colon.filter(|_| self.kind == Kind::Type).map_or(&[], |colon| &self.head[colon + 1..])
+    }
+
     /// Whether it is a `using` of a base's constructors or operators.
     pub fn brings_unnamed(&self) -> bool {
         let repeats_base = || {
@@ -69,12 +87,15 @@ impl Declaration<'_> {
     }
 
     /// What takes its place when it is left out, so that its class keeps its layout.
-    pub fn stand_in(&self, number: usize) -> String {
+    ///
+    /// `is_rejected` says that a compiler has found a mistake in that text.
+    pub fn stand_in(&self, number: usize, is_rejected: bool) -> String {
         match self.owner.filter(|_| self.class.is_some()) {
             // A base with a destructor or a constructor shares its padding with a derived class.
             Some(owner) if self.has("~") => {
                 let prefix = if self.is_virtual { "virtual" } else { "" };
-                format!("{prefix} __host__ __device__ ~{owner}() {{}}")
+                let body = if is_rejected { ";" } else { " {}" };
+                format!("{prefix} __host__ __device__ ~{owner}(){body}")
             }
             Some(_) if self.is_virtual => format!("virtual void anydevice_host_{number}() {{}}"),
             Some(owner) if self.is_special() => format!("{owner}(char (&)[1][{}]);", number + 1),

@@ -2,41 +2,79 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
-/// Each library's headers, where one that ends in a slash is a folder of them. Then how the names
-/// that it declares start, where one that ends in `::` is a namespace.
+/// Each library's headers, where one that ends in a slash is a folder of them, and a `*` stands for
+/// letters and digits. Then how the names that it declares start, where `::` marks a namespace.
 const LIBRARIES: &[(&str, &str)] = &[
-    ("cublas.h cublas_v2.h cublasLt.h", "cublas CUBLAS_"),
-    ("hipblas.h hipblas/ rocblas.h rocblas/", "hipblas HIPBLAS_ rocblas"),
-    ("cusparse.h cusparse_v2.h cusolverDn.h cusolverSp.h", "cusparse CUSPARSE_ cusolver CUSOLVER_"),
-    ("hipsparse/ rocsparse/ hipsolver/ rocsolver/", "hipsparse rocsparse hipsolver rocsolver"),
-    ("cufftXt.h cufftw.h rocfft/ fftw3.h fftw3-mpi.h", "cufftXt cudaLibXt rocfft fftw FFTW_"),
+    // The vendors' libraries and tools.
+    ("cublas.h cublas_api.h cublas_v2.h cublasLt.h cublasXt.h", "cublas CUBLAS_"),
+    ("hipblas.h hipblas/ hipblaslt/ rocblas.h rocblas/", "hipblas HIPBLAS_ rocblas"),
+    ("cusparse.h cusparse_v2.h", "cusparse CUSPARSE_"),
+    ("cusolver*.h cusolver_common.h", "cusolver CUSOLVER_"),
+    ("hipsparse.h hipsparse/ rocsparse.h rocsparse/", "hipsparse rocsparse"),
+    ("hipsolver.h hipsolver/ rocsolver.h rocsolver/", "hipsolver rocsolver"),
+    ("cudss.h cutensor.h cudnn.h amgx_c.h", "cudss CUDSS_ cutensor CUTENSOR_ cudnn CUDNN_ AMGX_"),
+    ("cufftXt.h cufftMp.h cufftw.h rocfft.h rocfft/", "cufftXt cudaLibXt rocfft fftw FFTW_"),
     ("curand_mtgp32_host.h curand_mtgp32dc_p_11213.h rocrand/", "curandStateMtgp mtgp32 rocrand"),
     ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim:: CUB_VERSION"),
     ("thrust/", "thrust:: THRUST_"),
     ("cusp/", "cusp:: CUSP_"),
     ("helper_cuda.h helper_functions.h helper_string.h helper_timer.h", "checkCudaErrors sdk"),
+    ("helper_gl.h helper_image.h cutil.h cutil_inline.h", "sdk cutil CUT_"),
     ("nccl.h rccl.h rccl/", "nccl NCCL_"),
-    ("nvToolsExt.h nvtx3/ roctx.h roctracer/", "nvtx roctx"),
-    ("nvml.h nvrtc.h hip/hiprtc.h", "nvml nvrtc hiprtc"),
+    ("nvToolsExt*.h nvtx3/ roctx.h roctracer/ rocprofiler-sdk-roctx/", "nvtx roctx"),
+    ("nvml.h nvrtc.h hip/hiprtc.h rocm_smi/ cupti.h", "nvml nvrtc hiprtc rsmi_ cupti CUpti"),
+    ("optix.h optix_stubs.h optix_function_table_definition.h", "optix Optix OPTIX_"),
+    // The parts of the vendors' runtimes that give kernels nothing beyond the language.
+    ("cudaProfiler.h cuda_occupancy.h cuda_device_runtime_api.h common_functions.h", ""),
+    ("driver_types.h driver_functions.h device_types.h host_defines.h crt/host_defines.h", ""),
+    ("texture_types.h cuda_texture_types.h texture_fetch_functions.h channel_descriptor.h", ""),
+    ("sm_*_intrinsics.h sm_*_atomic_functions.h device_double_functions.h", ""),
+    ("hip/hip_ext.h hip/hip_profile.h hip/hip_version.h hip/driver_types.h", ""),
+    // Parallel runtimes.
     ("mpi.h mpi-ext.h", "MPI_ MPIX_ OPEN_MPI OMPI_ MPICH"),
-    ("omp.h", "omp_"),
-    ("hdf5.h hdf5_hl.h H5Cpp.h", "H5:: H5_ H5T_ hid_t hsize_t"),
-    ("netcdf.h pnetcdf.h adios2.h", "nc_type NC_ adios2::"),
-    ("cblas.h lapacke.h mkl.h gsl/", "cblas_ LAPACKE_ MKL_ gsl_ GSL_"),
+    ("omp.h openacc.h tbb/ oneapi/tbb/", "omp_ acc_device_ tbb:: TBB_"),
+    ("hwloc.h numa.h papi.h", "hwloc_ HWLOC_ numa_ PAPI_"),
+    // Numerical libraries.
+    ("cblas.h lapack.h lapacke.h mkl.h mkl_*.h", "cblas_ LAPACKE_ lapack_ MKL_"),
+    ("fftw3.h fftw3-mpi.h", "fftw FFTW_"),
+    ("gsl/", "gsl_ GSL_"),
+    ("magma.h magma_v2.h magma_lapack.h", "magma MAGMA_"),
+    ("petsc*.h slepc*.h HYPRE.h HYPRE_*.h HYPRE_parcsr_ls.h", "Petsc PETSC_ Slepc HYPRE_"),
+    ("sundials/ cvode/ arkode/ nvector/ sunlinsol/ sunmatrix/", "SUN N_Vector sunreal realtype"),
+    ("metis.h parmetis.h", "METIS_ ParMETIS_ IDXTYPEWIDTH REALTYPEWIDTH"),
+    ("Eigen/ eigen3/ unsupported/Eigen/", "Eigen:: EIGEN_"),
+    ("armadillo", "arma:: ARMA_"),
+    // File formats.
+    ("hdf5.h hdf5_hl.h H5*.h highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
+    ("netcdf netcdf.h netcdf_meta.h netcdf_par.h netcdfcpp.h pnetcdf.h", "nc_type NC_ netCDF::"),
+    ("adios2.h openPMD/ silo.h cgnslib.h", "adios2:: openPMD:: DBfile SILO_ cgsize_t CGNS_"),
+    ("gdal.h gdal_priv.h cpl_*.h ogr_*.h ogrsf_frmts.h", "GDAL CPL OGR"),
+    ("vtk*.h", "vtk VTK_"),
+    ("fitsio.h matio.h tiffio.h jpeglib.h png.h", "fitsfile matvar_t TIFF JPEG_ PNG_"),
+    ("zlib.h zstd.h bzlib.h", "ZLIB_ ZSTD_ BZ_"),
+    ("yaml-cpp/ nlohmann/ json/json.h rapidjson/", "YAML:: nlohmann:: Json:: rapidjson::"),
+    ("libxml/ tinyxml2.h pugixml.hpp", "LIBXML_ tinyxml2:: pugi::"),
+    ("libconfig.h libconfig.h++ toml.hpp toml++/", "libconfig:: toml::"),
+    // General libraries, other languages and graphics.
     ("boost/", "boost:: BOOST_"),
     ("cereal/", "cereal:: CEREAL_"),
-    ("fmt/ spdlog/ gtest/", "fmt:: FMT_ spdlog:: testing::"),
-    ("yaml-cpp/ nlohmann/ libconfig.h libxml/ tinyxml2.h", "YAML:: nlohmann:: tinyxml2::"),
-    ("Python.h pybind11/ numpy/ mex.h", "Py_ PY_ PyObject pybind11:: npy_ NPY_ mxArray"),
-    ("GL/ GLFW/ cuda_gl_interop.h zlib.h png.h", "GLuint GLint GLfloat GL_ ZLIB_ PNG_"),
-    ("immintrin.h emmintrin.h xmmintrin.h pmmintrin.h x86intrin.h", "_mm _MM_ __m128 __m256"),
+    ("fmt/ spdlog/ glog/ gflags/", "fmt:: FMT_ spdlog:: google:: gflags::"),
+    ("gtest/ catch2/ CLI/ cxxopts.hpp", "testing:: Catch:: CLI:: cxxopts::"),
+    ("Python.h pybind11/ nanobind/ numpy/", "Py_ PY_ PyObject pybind11:: nanobind:: npy_ NPY_"),
+    ("mex.h lua.h lua.hpp", "mxArray mwSize lua_ LUA_"),
+    ("GL/ GLFW/ SDL2/ cuda_gl_interop.h", "GLuint GLint GLfloat GL_ SDL_"),
+    // The processor, the system and the standard library.
+    ("*intrin.h cpuid.h", "_mm _MM_ __m128 __m256 __m512"),
     ("sys/file.h sys/ioctl.h sys/mman.h sys/resource.h sys/socket.h sys/sysinfo.h", ""),
-    ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h", ""),
+    ("sys/errno.h sys/ipc.h sys/select.h sys/shm.h sys/statvfs.h sys/syscall.h", ""),
+    ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h arpa/inet.h netdb.h netinet/", ""),
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
+    ("alloca.h fnmatch.h glob.h poll.h pwd.h regex.h setjmp.h syslog.h wctype.h", ""),
     ("cxxabi.h", "abi:: __cxa_"),
     ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
-    ("csetjmp cwctype forward_list memory_resource ratio streambuf typeindex", "__cpp_lib_"),
-    ("bit format ranges span version", "__cpp_lib_"),
+    ("ciso646 csetjmp cstdbool cwctype forward_list memory_resource ratio", "__cpp_lib_"),
+    ("scoped_allocator streambuf typeindex", "__cpp_lib_"),
+    ("barrier bit format latch ranges semaphore span syncstream version", "__cpp_lib_"),
     ("source_location experimental/source_location", "__cpp_lib_"),
 ];
 
@@ -65,21 +103,37 @@ pub(super) fn is_namespace(word: &str) -> bool {
     patterns.any(|pattern| pattern.strip_suffix("::") == Some(word))
 }
 
-/// The libraries that a program's device code does not use.
-pub(super) struct Unused(Vec<(&'static str, &'static str)>);
+/// Whether `header` is one of a library's `paths`.
+fn is_among(header: &str, paths: &str) -> bool {
+    let is_word = |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric());
+    let fits = |path: &str| match path.split_once('*') {
+        Some((start, end)) => {
+            header.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)).is_some_and(is_word)
+        }
+        None => header == path || (path.ends_with('/') && header.starts_with(path)),
+    };
+    header != THRUST_COMPLEX.0 && paths.split_whitespace().any(fits)
+}
 
-impl Unused {
+/// Some of the libraries.
+pub(super) struct Libraries(Vec<(&'static str, &'static str)>);
+
+impl Libraries {
+    /// Those that one of `headers` belongs to.
+    pub fn of(headers: &[&str]) -> Self {
+        let has_one = |paths| headers.iter().any(|header| is_among(header, paths));
+        Self(LIBRARIES.iter().filter(|(paths, _)| has_one(paths)).copied().collect())
+    }
+
     /// Those that none of `words` belongs to.
-    pub fn by(words: &[&str]) -> Self {
+    pub fn unused_by(words: &[&str]) -> Self {
         let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
         let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
         Self(unused.copied().collect())
     }
 
     pub fn has_header(&self, header: &str) -> bool {
-        let mut paths = self.0.iter().flat_map(|(paths, _)| paths.split_whitespace());
-        header != THRUST_COMPLEX.0
-            && paths.any(|path| header == path || (path.ends_with('/') && header.starts_with(path)))
+        self.0.iter().any(|(paths, _)| is_among(header, paths))
     }
 
     pub fn has_name(&self, word: &str) -> bool {

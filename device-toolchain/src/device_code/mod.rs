@@ -4,9 +4,11 @@
 //! code. The run-time compilers and the host's compiler cannot compile that part. It is replaced by
 //! spaces, so that every line keeps its number.
 
+mod cuts;
 mod declaration;
 mod friends;
 mod libraries;
+mod messages;
 mod qualifiers;
 mod reach;
 mod removal;
@@ -16,43 +18,104 @@ mod text;
 use crate::tokens::tokens;
 use crate::unit::Unit;
 use crate::{Error, Result};
+use cuts::Cuts;
 use declaration::Declaration;
 pub(crate) use friends::with_qualified_friends;
 use reach::{Reach, Rule};
 use std::collections::HashSet;
+use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;
+
+/// How often the functions that a compiler rejects are cut. A compiler may stop at 20 errors.
+const MAX_ROUNDS: usize = 6;
 
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
 pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result<T>) -> Result<T> {
-    let mut error = match compile(unit) {
+    let error = match compile(unit) {
         Err(error @ (Error::Rejected { .. } | Error::Image(_))) => error,
         other => return other,
     };
     let text = Text::new(unit);
-    let (all, mut before) = (split::split(&text), None::<Reach>);
+    let all = split::split(&text);
     if unit.recipe.functions.is_empty() && !all.iter().any(|one| one.has_kernel) {
         return Err(error);
     }
-    let mut tried = unit.clone();
-    for rule in [Rule::Reachable, Rule::Qualified] {
-        let reach = Reach::new(unit, &text, &all, rule);
-        let smaller = removal::without_the_rest(unit, &text, &all, &reach);
-        if (&smaller.sources, &smaller.headers) != (&tried.sources, &tried.headers) {
-            log::debug!("compiling {} again without its host code", unit.recipe.name());
-            match compile(&smaller) {
-                // The source compiles, and the mistake is in the name of a kernel.
-                outcome @ (Ok(_) | Err(Error::Program(_))) => return outcome,
-                // A kernel calls a function with no qualifier, so the earlier message is the cause.
-                Err(next) if before.is_some_and(|old| misses(&next, &all, &old, &reach)) => {}
-                Err(next) => error = next,
-            }
-        }
-        (tried, before) = (smaller, Some(reach));
+    let (errors, tried) = (vec![error], vec![unit.clone()]);
+    let mut attempts = Attempts { unit, text: &text, all: &all, compile, tried, errors };
+    match attempts.run() {
+        Break(outcome) => outcome,
+        Continue(cause) => Err(attempts.errors.swap_remove(cause)),
     }
-    Err(error)
 }
 
-/// Whether `error` quotes the name of a declaration that `old` had kept and `new` has not.
+/// The compilations of ever smaller parts of a program. Each step breaks once the source compiles.
+struct Attempts<'a, F> {
+    unit: &'a Unit<'a>,
+    text: &'a Text<'a>,
+    all: &'a [Declaration<'a>],
+    compile: F,
+    /// Each text that has failed, and its error.
+    tried: Vec<Unit<'a>>,
+    errors: Vec<Error>,
+}
+
+/// What an attempt has kept, and the index of its error.
+struct Failure<'a> {
+    reach: Reach<'a>,
+    error: usize,
+}
+
+impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
+    /// Makes every attempt, and gives the index of the error that best shows the cause.
+    fn run(&mut self) -> ControlFlow<Result<T>, usize> {
+        let wide = self.attempt(Rule::Reachable, &Cuts::new())?;
+        let narrow = self.attempt(Rule::Qualified, &Cuts::new())?;
+        let calls_unqualified =
+            misses(&self.errors[narrow.error], self.all, &wide.reach, &narrow.reach);
+        let cause = self.cut(Rule::Qualified, narrow)?;
+        if calls_unqualified { self.cut(Rule::Reachable, wide) } else { Continue(cause) }
+    }
+
+    fn attempt(&mut self, rule: Rule, cuts: &Cuts) -> ControlFlow<Result<T>, Failure<'a>> {
+        let reach = Reach::new(self.unit, self.text, self.all, rule, cuts);
+        let smaller = removal::without_the_rest(self.unit, self.text, self.all, &reach, cuts);
+        let is_same =
+            |old: &Unit| (&old.sources, &old.headers) == (&smaller.sources, &smaller.headers);
+        if let Some(error) = self.tried.iter().position(is_same) {
+            return Continue(Failure { reach, error });
+        }
+        log::debug!("compiling {} again without its host code", self.unit.recipe.name());
+        match (self.compile)(&smaller) {
+            // With the second of these the source compiles, and the mistake is in a kernel's name.
+            outcome @ (Ok(_) | Err(Error::Program(_))) => return Break(outcome),
+            Err(error) => self.errors.push(error),
+        }
+        self.tried.push(smaller);
+        Continue(Failure { reach, error: self.errors.len() - 1 })
+    }
+
+    /// Cuts the functions that the errors point at, for as long as there are any.
+    fn cut(&mut self, rule: Rule, mut last: Failure<'a>) -> ControlFlow<Result<T>, usize> {
+        let (mut cuts, mut cause) = (Cuts::new(), last.error);
+        for _ in 0..MAX_ROUNDS {
+            let log = self.errors[last.error].to_string();
+            if !cuts::add(&mut cuts, &log, self.text, self.all, &last.reach) {
+                break;
+            }
+            last = self.attempt(rule, &cuts)?;
+            // If what was cut is needed after all, the earlier error has its own mistake.
+            let log = self.errors[last.error].to_string();
+            if !cuts.keys().flat_map(|&index| &self.all[index].names).any(|name| log.contains(name))
+            {
+                cause = last.error;
+            }
+        }
+        Continue(cause)
+    }
+}
+
+/// Whether `error` quotes the name of a declaration that `old` had kept and `new` has not. A kernel
+/// may then call a function with no qualifier.
 fn misses(error: &Error, all: &[Declaration], old: &Reach, new: &Reach) -> bool {
     let message = error.to_string();
     let quoted: HashSet<_> = message.split(['\'', '"', '‘', '’']).collect();

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 pub(super) struct Qualifiers<'a> {
     device: HashSet<&'a str>,
+    host: HashSet<&'a str>,
     constant: HashSet<&'a str>,
     types: HashSet<&'a str>,
     /// The owners and names of the device functions that have a prototype. Their definitions need
@@ -22,6 +23,7 @@ impl<'a> Qualifiers<'a> {
             ["__device__", "__global__", "__constant__", "__shared__", "constexpr", "consteval"];
         let mut qualifiers = Self {
             device: text.standing_for(&device),
+            host: text.standing_for(&["__host__"]),
             constant: text.standing_for(&["const"]),
             types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
             prototypes: HashSet::new(),
@@ -61,7 +63,8 @@ impl<'a> Qualifiers<'a> {
                         && one.names.iter().all(|name| self.functions.get(name) != Some(&false))
                 }
                 Kind::Function => {
-                    matches!(one.words[..], [.., "=", "default" | "delete", ";"])
+                    (matches!(one.words[..], [.., "=", "default" | "delete", ";"])
+                        && !one.is_out_of_line())
                         || (one.class.is_some()
                             && one.is_special()
                             && one.words.ends_with(&["(", ")", "{", "}"]))
@@ -83,11 +86,15 @@ impl<'a> Qualifiers<'a> {
             .words
             .windows(3)
             .any(|three| matches!(three, ["operator", "<", "<"] | ["operator", ">", ">"]));
-        let is_declared_here = one.class.is_some() || one.owner.is_none();
         one.kind == Kind::Function
-            && is_declared_here
+            && !one.is_out_of_line()
             && !(one.has_kernel || one.is_special() || one.is_virtual || prints)
             && (one.has("operator") || one.names.iter().any(is_overloaded))
+    }
+
+    /// Whether a function is for the device alone, and not `__host__` too.
+    pub fn is_device_only(&self, one: &Declaration) -> bool {
+        self.is_device(one) && !one.head.iter().any(|word| self.host.contains(word))
     }
 
     /// Whether a declaration stays even if nothing mentions it, as long as its class does.

@@ -3,6 +3,7 @@
 //! A declaration is needed if one that is needed mentions its name. Scopes are ignored, so all the
 //! overloads and specialisations of a name stay together, and a call cannot change its meaning.
 
+use super::cuts::{Cut, Cuts};
 use super::declaration::{Declaration, Kind};
 use super::libraries;
 use super::qualifiers::Qualifiers;
@@ -67,7 +68,7 @@ type Mention<'a> = (&'a str, bool);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Fact {
     Stays(usize),
-    /// A class that only serves as a scope has no objects, and so needs no fields.
+    /// A class that only serves as a scope has no objects, so neither it nor its bases need fields.
     HasObjects(usize),
 }
 
@@ -85,7 +86,7 @@ struct Search<'a, 'b> {
 }
 
 impl<'a> Search<'a, '_> {
-    /// Notes the mentions in `words`. The first of each of `own` only declares that name.
+    /// Notes the mentions in `words`. The first of each of `own` only declares that name, or derives from it.
     fn read(&mut self, words: &[&'a str], own: &[&'a str]) {
         let mut own: HashSet<_> = own.iter().collect();
         let words = Vec::from_iter(libraries::apart_from_complex(words));
@@ -110,11 +111,20 @@ impl<'a> Search<'a, '_> {
         if let Some(condition) = condition.filter(|condition| !self.known.contains(condition)) {
             self.waiting.entry(condition).or_default().push(fact);
         } else if self.known.insert(fact) {
-            if let Fact::Stays(index) = fact {
-                let one = &all[index];
-                let len = if self.is_prototype[index] { one.head_len } else { one.words.len() };
-                let own = if one.kind == Kind::Type { &one.names[..] } else { &[] };
-                self.read(&one.words[..len.min(one.words.len())], own);
+            match fact {
+                Fact::Stays(index) => {
+                    let one = &all[index];
+                    let len = if self.is_prototype[index] {
+                        one.signature_len()
+                    } else {
+                        one.words.len()
+                    };
+                    let own = if one.kind == Kind::Type { &one.names[..] } else { &[] };
+                    self.read(&one.words[..len], &[own, one.bases()].concat());
+                }
+                Fact::HasObjects(index) => {
+                    self.open.extend(all[index].bases().iter().map(|&base| (base, true)))
+                }
             }
             self.waiting.remove(&fact).into_iter().flatten().for_each(|next| self.learn(next));
         }
@@ -150,11 +160,21 @@ impl<'a> Search<'a, '_> {
 }
 
 impl<'a> Reach<'a> {
-    pub fn new(unit: &Unit<'a>, text: &Text<'a>, all: &[Declaration<'a>], rule: Rule) -> Self {
+    pub fn new(
+        unit: &Unit<'a>,
+        text: &Text<'a>,
+        all: &[Declaration<'a>],
+        rule: Rule,
+        cuts: &Cuts,
+    ) -> Self {
         let (qualifiers, fragments) = (Qualifiers::new(text, all), fragments(text, all));
-        let is_barred = |one| rule == Rule::Qualified && !qualifiers.allow(one);
-        let is_prototype =
-            Vec::from_iter(all.iter().map(|one| is_barred(one) && qualifiers.needs_prototype(one)));
+        let is_barred = |index| {
+            cuts.contains_key(&index) || (rule == Rule::Qualified && !qualifiers.allow(&all[index]))
+        };
+        let is_prototype = Vec::from_iter((0..all.len()).map(|index| match cuts.get(&index) {
+            Some(&cut) => cut == Cut::Body,
+            None => is_barred(index) && qualifiers.needs_prototype(&all[index]),
+        }));
         let is_narrow = rule == Rule::Qualified && !unit.recipe.kernels.is_empty();
         let parts = all.iter().filter(|one| one.is_part_of_an_object()).flat_map(|one| {
             let class = one.class.and_then(|class| all[class].names.first());
@@ -169,7 +189,7 @@ impl<'a> Reach<'a> {
             let file = &text.files[one.file];
             if fragments.contains(file.name) {
                 search.known.insert(Fact::Stays(index));
-            } else if !is_barred(one) || is_prototype[index] {
+            } else if !is_barred(index) || is_prototype[index] {
                 for &name in &one.names {
                     search.called_for.entry((name, false)).or_default().push(Fact::Stays(index));
                     search

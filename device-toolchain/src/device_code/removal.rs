@@ -1,11 +1,12 @@
 //! Rewrites a program's files without the code that its kernels do not need.
 
+use super::cuts::Cuts;
 use super::declaration::Declaration;
-use super::libraries::Unused;
+use super::libraries::Libraries;
 use super::reach::Reach;
 use super::text::{Text, Word};
 use crate::unit::{HIP_HEADERS, Unit};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 const HIP_RUNTIME: &str = "hip/hip_runtime.h";
@@ -14,7 +15,7 @@ const HIP_TYPES: &str = "anydevice/hip_types.h";
 /// For each word of each file, what takes its place if it goes.
 type Replacements = Vec<Vec<Option<String>>>;
 
-fn replacements(text: &Text, all: &[Declaration], reach: &Reach) -> Replacements {
+fn replacements(text: &Text, all: &[Declaration], reach: &Reach, cuts: &Cuts) -> Replacements {
     // The directives of a header count wherever it is included. So one that only host code includes
     // stays included, and loses its words instead.
     let is_idle = |word: &str| reach.fragments.contains(word) && !reach.words.contains(word);
@@ -23,9 +24,9 @@ fn replacements(text: &Text, all: &[Declaration], reach: &Reach) -> Replacements
     let mut gone: Replacements = text.files.iter().map(blank).collect();
     for (index, one) in all.iter().enumerate() {
         let (start, stand_in) = match (reach.kept[index], reach.is_prototype[index]) {
-            (true, true) if one.has_body => (one.range.start + one.head_len, ";".to_owned()),
+            (true, true) if one.has_body => (one.range.start + one.signature_len(), ";".to_owned()),
             (false, _) if one.class.is_none_or(|class| reach.kept[class]) => {
-                (one.range.start, one.stand_in(index))
+                (one.range.start, one.stand_in(index, cuts.contains_key(&index)))
             }
             _ => continue,
         };
@@ -129,6 +130,20 @@ fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) ->
     }
 }
 
+/// The standard headers of the `std::` classes that the remaining code names.
+fn standard_headers<'a>(all: &[Declaration<'a>], reach: &Reach) -> BTreeSet<&'a str> {
+    let kept = all.iter().zip(&reach.kept).filter(|(_, kept)| **kept);
+    let header = |three: &[&'a str]| match *three {
+        ["std", "::", name @ ("array" | "complex" | "map" | "string" | "tuple" | "vector")] => {
+            Some(name)
+        }
+        ["std", "::", "shared_ptr" | "unique_ptr"] => Some("memory"),
+        ["std", "::", "pair"] => Some("utility"),
+        _ => None,
+    };
+    kept.flat_map(|(one, _)| one.words.windows(3)).filter_map(header).collect()
+}
+
 fn is_a_hip_type(word: &str) -> bool {
     let mut headers = HIP_HEADERS.iter().filter(|(name, _)| *name == HIP_TYPES);
     word.starts_with("hip")
@@ -141,10 +156,11 @@ pub(super) fn without_the_rest<'a>(
     text: &Text,
     all: &[Declaration],
     reach: &Reach,
+    cuts: &Cuts,
 ) -> Unit<'a> {
-    let gone = replacements(text, all, reach);
+    let gone = replacements(text, all, reach, cuts);
     let outside = outside_words(text, reach, &gone);
-    let (mut smaller, unused) = (unit.clone(), Unused::by(&outside));
+    let (mut smaller, unused) = (unit.clone(), Libraries::unused_by(&outside));
     let needs_hip_types = outside.iter().any(|word| is_a_hip_type(word));
     let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
     for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
@@ -168,6 +184,11 @@ pub(super) fn without_the_rest<'a>(
             end = bytes.end;
         }
         *target = edited + &target[end..];
+    }
+    // A library that is left out may have been the one to include a standard header.
+    let mut includes = text.files.iter().flat_map(|file| &file.outside_includes);
+    if includes.any(|(name, _)| unused.has_header(name)) {
+        standard_headers(all, reach).iter().for_each(|name| smaller.include_first(name));
     }
     // An `#if` may call a macro of a library that is left out. It then decides nothing that stays.
     let branches = text.files.iter().flat_map(|file| &file.branches);

@@ -248,7 +248,8 @@ impl<'a> Splitter<'a, '_> {
                 }
                 "(" | "[" => {
                     // A constant in parentheses initialises a variable.
-                    let is_value = self.word(at + 1).starts_with(|c| "0123456789-.\"".contains(c));
+                    let is_value = self.word(at + 1).starts_with(|c| "0123456789-.\"".contains(c))
+                        && self.word(at + 2) != ".";
                     head.push(if is_value && !has_initialisers { "[" } else { word });
                     at = self.after(at);
                 }

@@ -8,9 +8,13 @@ use crate::unit::Unit;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+/// A file's name and a line, as a compiler's message gives them.
+pub(super) type Place<'a> = (&'a str, usize);
+
 pub(super) struct Word<'a> {
     pub text: &'a str,
     pub bytes: Range<usize>,
+    pub place: Place<'a>,
     /// Whether it is in a later branch of an `#if` whose first branch opens or closes a bracket.
     /// The branches are alternatives, so only the first one's brackets count.
     pub is_alternative: bool,
@@ -25,7 +29,7 @@ pub(super) struct File<'a> {
     pub branches: Vec<Branches<'a>>,
     /// The macros' definitions that are in it.
     pub definitions: Range<usize>,
-    /// The bytes of each `#pragma` that belongs to a statement, with the index of the next word.
+    /// The bytes of each `#pragma` that belongs to the code after it, with that code's first word.
     pub statement_pragmas: Vec<(usize, Range<usize>)>,
 }
 
@@ -58,6 +62,21 @@ struct Conditional {
     depth: i32,
     is_skipped: bool,
     is_alternative: bool,
+}
+
+/// Counts the lines of a file up to an offset that only grows.
+struct Cursor<'a> {
+    content: &'a str,
+    offset: usize,
+    place: Place<'a>,
+}
+
+impl<'a> Cursor<'a> {
+    fn advance(&mut self, offset: usize) -> Place<'a> {
+        let lines = self.content[self.offset..offset].matches('\n').count();
+        (self.offset, self.place.1) = (offset, self.place.1.saturating_add(lines));
+        self.place
+    }
 }
 
 fn bracket(word: &str) -> i32 {
@@ -112,6 +131,7 @@ impl<'a> Text<'a> {
             statement_pragmas,
         };
         let (mut open, mut depth) = (Vec::<Conditional>::new(), 0);
+        let mut cursor = Cursor { content, offset: 0, place: (name, 1) };
         for line in lines(&tokens(content)) {
             let is_skipped = open.last().is_some_and(|last| last.is_skipped);
             let is_alternative = open.last().is_some_and(|last| last.is_alternative);
@@ -142,23 +162,31 @@ impl<'a> Text<'a> {
                     }
                 }
                 _ if is_skipped => {}
+                ["#", "line", number, name] => {
+                    cursor.advance(bytes.end);
+                    let line = number.parse().map_or(0, |next: usize| next.saturating_sub(1));
+                    cursor.place = (name.trim_matches('"'), line);
+                }
                 ["#", "define", ..] => self.define(&line[2..]),
                 ["#", "undef", name, ..] => self.definitions.push(*name),
                 ["#", "include", _, ..] => {
                     let text = content[line[2].start..bytes.end].trim_matches(['"', '<', '>']);
+                    let place = cursor.advance(bytes.start);
                     match own.contains(text) {
-                        true => file.words.push(Word { text, bytes, is_alternative }),
+                        true => file.words.push(Word { text, bytes, place, is_alternative }),
                         false => file.outside_includes.push((text, bytes)),
                     }
                 }
                 ["#", "pragma", "unroll" | "nounroll" | "omp" | "acc", ..]
+                | ["#", "pragma", "nv_exec_check_disable" | "hd_warning_disable"]
                 | ["#", "pragma", "GCC" | "clang", "unroll" | "ivdep" | "loop", ..] => {
                     file.statement_pragmas.push((file.words.len(), bytes));
                 }
                 ["#", ..] => {}
                 _ => file.words.extend(line.iter().map(|token| {
                     depth += if is_alternative { 0 } else { bracket(token.text) };
-                    Word { text: token.text, bytes: token.start..token.end(), is_alternative }
+                    let (bytes, place) = (token.start..token.end(), cursor.advance(token.start));
+                    Word { text: token.text, bytes, place, is_alternative }
                 })),
             }
         }

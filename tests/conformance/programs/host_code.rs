@@ -58,6 +58,32 @@ fn a_mistake_in_device_code_is_reported_at_its_line_without_the_host_codes() {
 
 #[test]
 #[serial]
+fn functions_that_the_compiler_rejects_go_if_no_kernel_calls_them() -> Test {
+    let program = Program::new("rejected.cu", include_str!("../language/headers/rejected.hip"));
+    assert_eq!(answer(&program, 1)?, 3524.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_rejected_function_is_never_replaced_by_another_of_its_name() {
+    for (wrong, cause) in [
+        ("__host__ __device__ double pick(double) { return absent; }", "absent"),
+        ("template <> __host__ __device__ double pick(double) { return absent; }", "absent"),
+        ("__host__ __device__ double pick(duoble) { return 2; }", "duoble"),
+        // Nothing calls this one, but it is for the device alone.
+        ("__device__ double spare() { return absent; }", "absent"),
+    ] {
+        let source = format!(
+            "template <class T> __host__ __device__ double pick(T) {{ return 1; }}\n{wrong}\n\
+             __global__ void answer(double* out) {{ *out = pick(1.0); }}"
+        );
+        assert_fails(try_load(&Program::new("a.cu", source)), Compile, &[cause]);
+    }
+}
+
+#[test]
+#[serial]
 fn a_kernel_that_is_not_named_may_use_what_is_not_there() -> Test {
     let source = "#include <cub/cub.cuh>\n__global__ void sum(cub::Sum* operation) {}\n\
                   __global__ void answer(double* out) { *out = 7; }";

@@ -1,9 +1,6 @@
 // What kernels take from <cstddef>, <cstdio>, <cstdlib> and <cstring>.
 #pragma once
 
-#define EXIT_SUCCESS 0
-#define EXIT_FAILURE 1
-#define RAND_MAX 2147483647
 #if !defined(offsetof) && defined(__clang__)
 #define offsetof(type, member) __builtin_offsetof(type, member)
 #elif !defined(offsetof)

@@ -2,7 +2,25 @@
 #pragma once
 #include <compare>
 
+// Programs rely on libstdc++'s containers and streams to bring these.
+#include <anydevice/std/c_library.h>
+#include <anydevice/std/iterator.h>
+#include <anydevice/std/new.h>
+#include <anydevice/std/utility.h>
+
 namespace std {
+
+// These are for `using namespace`.
+// clang-format off
+inline namespace literals {
+inline namespace chrono_literals {}
+inline namespace string_literals {}
+}
+namespace chrono {}
+namespace filesystem {}
+namespace placeholders {}
+namespace this_thread {}
+// clang-format on
 
 // Stands for an object of libstdc++, so that a struct with one has the layout that its host code
 // sees.
@@ -42,7 +60,13 @@ struct ostream {
 class ifstream;
 class ofstream;
 class stringstream;
-class exception;
-class runtime_error;
+// Host code derives its own errors from these.
+// clang-format off
+struct exception { virtual ~exception(); virtual const char* what() const noexcept; };
+struct logic_error : exception, private __opaque<8> { explicit logic_error(const string&); };
+struct runtime_error : exception, private __opaque<8> { explicit runtime_error(const string&); };
+struct invalid_argument : logic_error { using logic_error::logic_error; };
+struct out_of_range : logic_error { using logic_error::logic_error; };
+// clang-format on
 
 } // namespace std

@@ -4,6 +4,29 @@
 // clang-format off
 namespace std {
 
+struct input_iterator_tag {};
+struct output_iterator_tag {};
+struct forward_iterator_tag : input_iterator_tag {};
+struct bidirectional_iterator_tag : forward_iterator_tag {};
+struct random_access_iterator_tag : bidirectional_iterator_tag {};
+
+template <class It>
+struct iterator_traits {
+    using iterator_category = typename It::iterator_category;
+    using value_type = typename It::value_type;
+    using difference_type = typename It::difference_type;
+    using pointer = typename It::pointer;
+    using reference = typename It::reference;
+};
+template <class T>
+struct iterator_traits<T*> {
+    using iterator_category = random_access_iterator_tag;
+    using value_type = remove_cv_t<T>;
+    using difference_type = ptrdiff_t;
+    using pointer = T*;
+    using reference = T&;
+};
+
 template <class T, size_t N> constexpr T* begin(T (&values)[N]) { return values; }
 template <class T, size_t N> constexpr T* end(T (&values)[N]) { return values + N; }
 template <class T, size_t N> constexpr T* data(T (&values)[N]) { return values; }
