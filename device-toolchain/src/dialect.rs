@@ -1,6 +1,6 @@
 //! Second attempts for a program that is not HIP C++17, and whose text shows what it is instead.
 
-use crate::tokens::{is_identifier, tokens};
+use crate::tokens::{Token, is_identifier, lines, tokens};
 use crate::unit::Unit;
 use crate::{Error, Platform, Result};
 
@@ -32,8 +32,18 @@ fn nvcc_macros(platform: Platform) -> &'static [(&'static str, &'static str)] {
     }
 }
 
-/// The macro of nvcc's pass for the device, as for a GPU with no features beyond the language.
-const ARCHITECTURE: (&str, &str) = ("__CUDA_ARCH__", "700");
+/// The macro of nvcc's pass for the device.
+const ARCHITECTURE: (&str, &str) = ("__CUDA_ARCH__", "750");
+
+/// Whether a program tests `__CUDA_ARCH__`, and takes the same branches on every GPU from sm_75 on.
+fn is_for_any_gpu(all: &[Token]) -> bool {
+    let mut tests =
+        lines(all).filter(|line| line.iter().any(|one| one.text == ARCHITECTURE.0)).peekable();
+    let may_differ = |one: &Token| {
+        one.text == "define" || one.text.parse().is_ok_and(|number: u32| number > 700)
+    };
+    tests.peek().is_some() && !tests.flatten().any(may_differ)
+}
 
 /// The program with `macros` defined.
 fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
@@ -61,14 +71,17 @@ fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
 
 /// Runs `compile`, and again with nvcc's macros if a program for CUDA alone hides its code.
 ///
-/// Those macros are not defined at first, since they may also guard what only NVIDIA has.
+/// Those macros are not defined at first, since they may also guard what only NVIDIA has. The second
+/// argument of `compile` lets it cut rejected functions. That would hide the lack of the macros, so
+/// without them it comes last.
 pub(crate) fn with_cuda_macros<T>(
     unit: &Unit,
     platform: Platform,
     lacks_kernels: impl Fn(&T) -> bool,
-    compile: impl Fn(&Unit) -> Result<T>,
+    compile: impl Fn(&Unit, bool) -> Result<T>,
 ) -> Result<T> {
-    let first = compile(unit);
+    let choices = expected_macros(unit, platform);
+    let first = compile(unit, choices.is_empty());
     let has_failed = match &first {
         Ok(product) => lacks_kernels(product),
         Err(error) => matches!(error, Error::Rejected { .. } | Error::Image(_) | Error::Program(_)),
@@ -77,15 +90,17 @@ pub(crate) fn with_cuda_macros<T>(
         return first;
     }
     let mut second_error = None;
-    for macros in expected_macros(unit, platform) {
-        match compile(&disguised(unit, &macros)) {
+    for macros in choices {
+        match compile(&disguised(unit, &macros), true) {
             Ok(second) if first.is_ok() && lacks_kernels(&second) => {}
             Ok(second) => return Ok(second),
             Err(error) => second_error = second_error.or(Some(error)),
         }
     }
     match (first, second_error) {
-        (Err(first), Some(second)) => Err(with_both_causes(first, &second)),
+        (Err(_), Some(second)) => {
+            compile(unit, true).map_err(|last| with_both_causes(last, &second))
+        }
         (first, _) => first,
     }
 }
@@ -104,7 +119,8 @@ fn with_both_causes(mut first: Error, second: &Error) -> Error {
 /// The sets of nvcc's macros that are worth a try, since the program tests one of them.
 fn expected_macros(unit: &Unit, platform: Platform) -> Vec<Vec<(&'static str, &'static str)>> {
     let files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
-    let words: Vec<_> = files.flat_map(|file| tokens(&file.text)).map(|token| token.text).collect();
+    let all: Vec<_> = files.flat_map(|file| tokens(&file.text)).collect();
+    let words: Vec<_> = all.iter().map(|token| token.text).collect();
     let (macros, is_nvidia) = (nvcc_macros(platform), platform == Platform::Nvidia);
     // A program that knows HIP has code for the other platforms.
     let knows_hip = |word: &&str| word.starts_with("__HIP") || word.starts_with("ANYDEVICE_");
@@ -114,7 +130,7 @@ fn expected_macros(unit: &Unit, platform: Platform) -> Vec<Vec<(&'static str, &'
     let usual = macros.iter().any(|(name, _)| words.contains(name)).then(|| macros.to_vec());
     // This comes last, since the device's branch often holds assembly, and the other one plain C++.
     let for_the_device =
-        (!is_nvidia && words.contains(&ARCHITECTURE.0)).then(|| [macros, &[ARCHITECTURE]].concat());
+        (!is_nvidia && is_for_any_gpu(&all)).then(|| [macros, &[ARCHITECTURE]].concat());
     usual.into_iter().chain(for_the_device).collect()
 }
 

@@ -93,8 +93,8 @@ impl Request {
         match &compiler {
             Compiler::HostCompiler(host) => {
                 let flags = self.flags(&unit, &compiler)?;
-                with_cuda_macros(&unit, Platform::Host, Vec::is_empty, |unit| {
-                    with_device_code(unit, |unit| host.kernels(unit, &flags))
+                with_cuda_macros(&unit, Platform::Host, Vec::is_empty, |unit, may_cut| {
+                    with_device_code(unit, may_cut, |unit| host.kernels(unit, &flags))
                 })
             }
             _ => Ok(kernels::templates(&unit)),
@@ -153,8 +153,8 @@ impl Request {
         };
         // The host's image lists only the kernels that are named.
         let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();
-        let image = with_cuda_macros(&unit, platform, lacks_kernels, |unit| {
-            with_device_code(unit, compile)
+        let image = with_cuda_macros(&unit, platform, lacks_kernels, |unit, may_cut| {
+            with_device_code(unit, may_cut, compile)
         })?;
         // PTX for an older target is left to the driver's own cache.
         // If a header outside the program has changed meanwhile, the image may be of either text.

@@ -2,14 +2,14 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
-/// Each library's headers, where one that ends in a slash is a folder of them, and a `*` stands for
-/// letters and digits. Then how the names that it declares start, where `::` marks a namespace.
+/// Each library's headers, where one that ends in a slash is a folder of them. Then how the names
+/// that it declares start, where one that ends in `::` is a namespace.
 const LIBRARIES: &[(&str, &str)] = &[
     // The vendors' libraries and tools.
     ("cublas.h cublas_api.h cublas_v2.h cublasLt.h cublasXt.h", "cublas CUBLAS_"),
     ("hipblas.h hipblas/ hipblaslt/ rocblas.h rocblas/", "hipblas HIPBLAS_ rocblas"),
     ("cusparse.h cusparse_v2.h", "cusparse CUSPARSE_"),
-    ("cusolver*.h cusolver_common.h", "cusolver CUSOLVER_"),
+    ("cusolverDn.h cusolverSp.h cusolverMg.h cusolver_common.h", "cusolver CUSOLVER_"),
     ("hipsparse.h hipsparse/ rocsparse.h rocsparse/", "hipsparse rocsparse"),
     ("hipsolver.h hipsolver/ rocsolver.h rocsolver/", "hipsolver rocsolver"),
     ("cudss.h cutensor.h cudnn.h amgx_c.h", "cudss CUDSS_ cutensor CUTENSOR_ cudnn CUDNN_ AMGX_"),
@@ -21,35 +21,38 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("helper_cuda.h helper_functions.h helper_string.h helper_timer.h", "checkCudaErrors sdk"),
     ("helper_gl.h helper_image.h cutil.h cutil_inline.h", "sdk cutil CUT_"),
     ("nccl.h rccl.h rccl/", "nccl NCCL_"),
-    ("nvToolsExt*.h nvtx3/ roctx.h roctracer/ rocprofiler-sdk-roctx/", "nvtx roctx"),
+    ("nvToolsExt.h nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/", "nvtx NVTX_"),
+    ("roctx.h roctracer/ rocprofiler-sdk-roctx/", "roctx"),
     ("nvml.h nvrtc.h hip/hiprtc.h rocm_smi/ cupti.h", "nvml nvrtc hiprtc rsmi_ cupti CUpti"),
     ("optix.h optix_stubs.h optix_function_table_definition.h", "optix Optix OPTIX_"),
     // The parts of the vendors' runtimes that give kernels nothing beyond the language.
     ("cudaProfiler.h cuda_occupancy.h cuda_device_runtime_api.h common_functions.h", ""),
     ("driver_types.h driver_functions.h device_types.h host_defines.h crt/host_defines.h", ""),
     ("texture_types.h cuda_texture_types.h texture_fetch_functions.h channel_descriptor.h", ""),
-    ("sm_*_intrinsics.h sm_*_atomic_functions.h device_double_functions.h", ""),
+    ("sm_20_intrinsics.h sm_30_intrinsics.h sm_32_intrinsics.h sm_35_intrinsics.h", ""),
+    ("sm_20_atomic_functions.h sm_60_atomic_functions.h device_double_functions.h", ""),
     ("hip/hip_ext.h hip/hip_profile.h hip/hip_version.h hip/driver_types.h", ""),
     // Parallel runtimes.
     ("mpi.h mpi-ext.h", "MPI_ MPIX_ OPEN_MPI OMPI_ MPICH"),
     ("omp.h openacc.h tbb/ oneapi/tbb/", "omp_ acc_device_ tbb:: TBB_"),
     ("hwloc.h numa.h papi.h", "hwloc_ HWLOC_ numa_ PAPI_"),
     // Numerical libraries.
-    ("cblas.h lapack.h lapacke.h mkl.h mkl_*.h", "cblas_ LAPACKE_ lapack_ MKL_"),
+    ("cblas.h lapacke.h mkl.h mkl_cblas.h mkl_lapacke.h", "cblas_ LAPACKE_ lapack_ MKL_"),
     ("fftw3.h fftw3-mpi.h", "fftw FFTW_"),
     ("gsl/", "gsl_ GSL_"),
     ("magma.h magma_v2.h magma_lapack.h", "magma MAGMA_"),
-    ("petsc*.h slepc*.h HYPRE.h HYPRE_*.h HYPRE_parcsr_ls.h", "Petsc PETSC_ Slepc HYPRE_"),
+    ("petsc.h petscsys.h petscvec.h petscmat.h petscksp.h petscdmda.h", "Petsc PETSC_"),
+    ("HYPRE.h HYPRE_krylov.h HYPRE_parcsr_ls.h HYPRE_struct_ls.h", "HYPRE_"),
     ("sundials/ cvode/ arkode/ nvector/ sunlinsol/ sunmatrix/", "SUN N_Vector sunreal realtype"),
     ("metis.h parmetis.h", "METIS_ ParMETIS_ IDXTYPEWIDTH REALTYPEWIDTH"),
     ("Eigen/ eigen3/ unsupported/Eigen/", "Eigen:: EIGEN_"),
     ("armadillo", "arma:: ARMA_"),
     // File formats.
-    ("hdf5.h hdf5_hl.h H5*.h highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
+    ("hdf5.h hdf5_hl.h H5Cpp.h highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
     ("netcdf netcdf.h netcdf_meta.h netcdf_par.h netcdfcpp.h pnetcdf.h", "nc_type NC_ netCDF::"),
-    ("adios2.h openPMD/ silo.h cgnslib.h", "adios2:: openPMD:: DBfile SILO_ cgsize_t CGNS_"),
-    ("gdal.h gdal_priv.h cpl_*.h ogr_*.h ogrsf_frmts.h", "GDAL CPL OGR"),
-    ("vtk*.h", "vtk VTK_"),
+    ("adios2.h openPMD/ silo.h", "adios2:: ADIOS2_ openPMD:: DBfile SILO_"),
+    ("cgnslib.h pcgnslib.h", "cgsize_t CG_ CGNS_"),
+    ("gdal.h gdal_priv.h cpl_conv.h ogr_api.h ogr_spatialref.h ogrsf_frmts.h", "GDAL CPL OGR"),
     ("fitsio.h matio.h tiffio.h jpeglib.h png.h", "fitsfile matvar_t TIFF JPEG_ PNG_"),
     ("zlib.h zstd.h bzlib.h", "ZLIB_ ZSTD_ BZ_"),
     ("yaml-cpp/ nlohmann/ json/json.h rapidjson/", "YAML:: nlohmann:: Json:: rapidjson::"),
@@ -64,12 +67,13 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("mex.h lua.h lua.hpp", "mxArray mwSize lua_ LUA_"),
     ("GL/ GLFW/ SDL2/ cuda_gl_interop.h", "GLuint GLint GLfloat GL_ SDL_"),
     // The processor, the system and the standard library.
-    ("*intrin.h cpuid.h", "_mm _MM_ __m128 __m256 __m512"),
+    ("immintrin.h emmintrin.h xmmintrin.h pmmintrin.h x86intrin.h", "_mm _MM_ __m128 __m256"),
+    ("cpuid.h", "__cpuid __get_cpuid"),
     ("sys/file.h sys/ioctl.h sys/mman.h sys/resource.h sys/socket.h sys/sysinfo.h", ""),
-    ("sys/errno.h sys/ipc.h sys/select.h sys/shm.h sys/statvfs.h sys/syscall.h", ""),
+    ("sys/errno.h sys/ipc.h sys/shm.h sys/statvfs.h sys/syscall.h", ""),
     ("sys/timeb.h sys/times.h sys/utsname.h sys/wait.h arpa/inet.h netdb.h netinet/", ""),
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
-    ("alloca.h fnmatch.h glob.h poll.h pwd.h regex.h setjmp.h syslog.h wctype.h", ""),
+    ("alloca.h fnmatch.h glob.h poll.h pwd.h setjmp.h syslog.h wctype.h", ""),
     ("cxxabi.h", "abi:: __cxa_"),
     ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
     ("ciso646 csetjmp cstdbool cwctype forward_list memory_resource ratio", "__cpp_lib_"),
@@ -105,13 +109,7 @@ pub(super) fn is_namespace(word: &str) -> bool {
 
 /// Whether `header` is one of a library's `paths`.
 fn is_among(header: &str, paths: &str) -> bool {
-    let is_word = |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric());
-    let fits = |path: &str| match path.split_once('*') {
-        Some((start, end)) => {
-            header.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)).is_some_and(is_word)
-        }
-        None => header == path || (path.ends_with('/') && header.starts_with(path)),
-    };
+    let fits = |path: &str| header == path || (path.ends_with('/') && header.starts_with(path));
     header != THRUST_COMPLEX.0 && paths.split_whitespace().any(fits)
 }
 
@@ -119,6 +117,10 @@ fn is_among(header: &str, paths: &str) -> bool {
 pub(super) struct Libraries(Vec<(&'static str, &'static str)>);
 
 impl Libraries {
+    pub fn all() -> Self {
+        Self(LIBRARIES.to_vec())
+    }
+
     /// Those that one of `headers` belongs to.
     pub fn of(headers: &[&str]) -> Self {
         let has_one = |paths| headers.iter().any(|header| is_among(header, paths));

@@ -11,6 +11,17 @@ pub(super) struct Complaint<'a> {
     pub is_indirect: bool,
 }
 
+impl Complaint<'_> {
+    pub fn is_the_linkers(&self) -> bool {
+        self.text.contains("undefined reference to")
+    }
+
+    pub fn is_a_redefinition(&self) -> bool {
+        let phrases = ["redefinition of", "has already been defined", "already has a body"];
+        phrases.iter().any(|phrase| self.text.contains(phrase))
+    }
+}
+
 /// The place that a line starts with, as `name:12:` or `name(12):`, and the rest of the line.
 fn leading_place(line: &str) -> Option<(Place<'_>, &str)> {
     line.match_indices([':', '(']).find_map(|(at, sign)| {

@@ -21,8 +21,9 @@ use crate::{Error, Result};
 use cuts::Cuts;
 use declaration::Declaration;
 pub(crate) use friends::with_qualified_friends;
+use libraries::Libraries;
 use reach::{Reach, Rule};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;
 
@@ -30,7 +31,13 @@ use text::Text;
 const MAX_ROUNDS: usize = 6;
 
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
-pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result<T>) -> Result<T> {
+///
+/// `may_cut` lets the last attempts leave out the functions that the compiler rejects.
+pub(crate) fn with_device_code<T>(
+    unit: &Unit,
+    may_cut: bool,
+    compile: impl Fn(&Unit) -> Result<T>,
+) -> Result<T> {
     let error = match compile(unit) {
         Err(error @ (Error::Rejected { .. } | Error::Image(_))) => error,
         other => return other,
@@ -41,11 +48,29 @@ pub(crate) fn with_device_code<T>(unit: &Unit, compile: impl Fn(&Unit) -> Result
         return Err(error);
     }
     let (errors, tried) = (vec![error], vec![unit.clone()]);
-    let mut attempts = Attempts { unit, text: &text, all: &all, compile, tried, errors };
-    match attempts.run() {
-        Break(outcome) => outcome,
-        Continue(cause) => Err(attempts.errors.swap_remove(cause)),
+    let rounds = if may_cut { MAX_ROUNDS } else { 0 };
+    let mut attempts = Attempts { unit, text: &text, all: &all, compile, rounds, tried, errors };
+    let cause = match attempts.run() {
+        Break(outcome) => return outcome,
+        Continue(cause) => cause,
+    };
+    let mut error = attempts.errors.swap_remove(cause);
+    // An unknown name may be one that such a header would have declared.
+    let left_out = Vec::from_iter(&headers(&text) - &headers(&Text::new(&attempts.tried[cause])));
+    if let Error::Rejected { log, .. } = &mut error
+        && !left_out.is_empty()
+    {
+        *log +=
+            &format!("\nThese headers were left out with the host code: {}", left_out.join(", "));
     }
+    Err(error)
+}
+
+/// The libraries' headers that a program includes.
+fn headers(text: &Text) -> BTreeSet<String> {
+    let names = text.files.iter().flat_map(|file| &file.outside_includes).map(|(name, _)| *name);
+    let libraries = Libraries::all();
+    names.filter(|name| libraries.has_header(name)).map(String::from).collect()
 }
 
 /// The compilations of ever smaller parts of a program. Each step breaks once the source compiles.
@@ -54,6 +79,7 @@ struct Attempts<'a, F> {
     text: &'a Text<'a>,
     all: &'a [Declaration<'a>],
     compile: F,
+    rounds: usize,
     /// Each text that has failed, and its error.
     tried: Vec<Unit<'a>>,
     errors: Vec<Error>,
@@ -97,16 +123,14 @@ impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
     /// Cuts the functions that the errors point at, for as long as there are any.
     fn cut(&mut self, rule: Rule, mut last: Failure<'a>) -> ControlFlow<Result<T>, usize> {
         let (mut cuts, mut cause) = (Cuts::new(), last.error);
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..self.rounds {
             let log = self.errors[last.error].to_string();
             if !cuts::add(&mut cuts, &log, self.text, self.all, &last.reach) {
                 break;
             }
             last = self.attempt(rule, &cuts)?;
-            // If what was cut is needed after all, the earlier error has its own mistake.
-            let log = self.errors[last.error].to_string();
-            if !cuts.keys().flat_map(|&index| &self.all[index].names).any(|name| log.contains(name))
-            {
+            // If a function that was cut is needed, the earlier error shows the mistake in it.
+            if !cuts::are_missed(&cuts, &self.errors[last.error].to_string(), self.all) {
                 cause = last.error;
             }
         }
@@ -158,7 +182,7 @@ mod tests {
         for _ in 0..2000 {
             let program = Program::new("a", jumble()).header("h", jumble());
             let unit = Unit::new(&program.recipe).unwrap();
-            let failure = with_device_code(&unit, |smaller| {
+            let failure = with_device_code(&unit, true, |smaller| {
                 assert_eq!(outline(smaller), outline(&unit));
                 attempts.set(attempts.get() + 1);
                 Err::<(), _>(unit.rejected("test", ""))

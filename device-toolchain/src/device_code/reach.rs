@@ -72,11 +72,36 @@ enum Fact {
     HasObjects(usize),
 }
 
+/// The members that belong to objects, and not to their classes.
+struct Parts<'a> {
+    /// For each of their names, the classes that declare it.
+    classes: HashMap<&'a str, HashSet<&'a str>>,
+    /// The classes that have a base, and so may inherit any of them.
+    derived: HashSet<&'a str>,
+}
+
+impl<'a> Parts<'a> {
+    fn new(all: &[Declaration<'a>]) -> Self {
+        let mut classes = HashMap::<_, HashSet<_>>::new();
+        for one in all.iter().filter(|one| one.is_part_of_an_object()) {
+            let class = one.class.and_then(|class| all[class].names.first());
+            one.names.iter().for_each(|&name| classes.entry(name).or_default().extend(class));
+        }
+        let derived = all.iter().filter(|one| !one.bases().is_empty()).flat_map(|one| &one.names);
+        Self { classes, derived: derived.copied().collect() }
+    }
+
+    fn has(&self, class: &str, name: &str) -> bool {
+        self.classes
+            .get(name)
+            .is_some_and(|own| own.contains(class) || self.derived.contains(class))
+    }
+}
+
 struct Search<'a, 'b> {
     all: &'b [Declaration<'a>],
     is_prototype: &'b [bool],
-    /// The classes and names of the members that belong to objects.
-    parts: HashSet<(&'a str, &'a str)>,
+    parts: Parts<'a>,
     /// The facts that follow from each mention.
     called_for: HashMap<Mention<'a>, Vec<Fact>>,
     /// The facts that follow once another is known, such as a member's from its class's.
@@ -92,7 +117,7 @@ impl<'a> Search<'a, '_> {
         let words = Vec::from_iter(libraries::apart_from_complex(words));
         for (at, &word) in words.iter().enumerate() {
             let is_scope = match words[at + 1..] {
-                ["::", name, ..] => !self.parts.contains(&(word, name)),
+                ["::", name, ..] => !self.parts.has(word, name),
                 _ => own.remove(&word),
             };
             self.open.push((word, !is_scope));
@@ -176,13 +201,9 @@ impl<'a> Reach<'a> {
             None => is_barred(index) && qualifiers.needs_prototype(&all[index]),
         }));
         let is_narrow = rule == Rule::Qualified && !unit.recipe.kernels.is_empty();
-        let parts = all.iter().filter(|one| one.is_part_of_an_object()).flat_map(|one| {
-            let class = one.class.and_then(|class| all[class].names.first());
-            class.into_iter().flat_map(|&class| one.names.iter().map(move |&name| (class, name)))
-        });
         let open = IMPLICIT.split_whitespace().chain(super::named(unit)).map(|word| (word, true));
         let (parts, open, (called_for, waiting, known)) =
-            (parts.collect(), open.collect(), Default::default());
+            (Parts::new(all), open.collect(), Default::default());
         let mut search =
             Search { all, is_prototype: &is_prototype, parts, called_for, waiting, known, open };
         for (index, one) in all.iter().enumerate() {

@@ -162,10 +162,11 @@ impl<'a> Text<'a> {
                     }
                 }
                 _ if is_skipped => {}
-                ["#", "line", number, name] => {
+                ["#", "line", number, name @ ..] => {
                     cursor.advance(bytes.end);
                     let line = number.parse().map_or(0, |next: usize| next.saturating_sub(1));
-                    cursor.place = (name.trim_matches('"'), line);
+                    cursor.place =
+                        (name.first().map_or(cursor.place.0, |name| name.trim_matches('"')), line);
                 }
                 ["#", "define", ..] => self.define(&line[2..]),
                 ["#", "undef", name, ..] => self.definitions.push(*name),

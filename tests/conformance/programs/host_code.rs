@@ -68,18 +68,53 @@ fn functions_that_the_compiler_rejects_go_if_no_kernel_calls_them() -> Test {
 #[serial]
 fn a_rejected_function_is_never_replaced_by_another_of_its_name() {
     for (wrong, cause) in [
-        ("__host__ __device__ double pick(double) { return absent; }", "absent"),
-        ("template <> __host__ __device__ double pick(double) { return absent; }", "absent"),
-        ("__host__ __device__ double pick(duoble) { return 2; }", "duoble"),
+        ("template <> BOTH double pick(double) { return absent; }", "absent"),
+        ("BOTH double pick(duoble) { return 2; }", "duoble"),
+        (
+            "#include <boost/absent.hpp>\nBOOST_GPU_ENABLED double pick(double) { return 2; }",
+            "boost/",
+        ),
+        // The C library has a function of this name.
+        ("BOTH double j0(double) { return absent; }\n#define pick j0", "absent"),
+        (
+            "BOTH auto own(double) { return absent; }\n\
+             template <class T> BOTH auto pick(T x, int) -> decltype(own(x)) { return 2; }\n\
+             BOTH double pick(double, long) { return 3; }\n#define pick(x) pick(x, 0)",
+            "absent",
+        ),
+        // A linker shows this one only by a mangled name.
+        (
+            "struct A {}; BOTH double operator-(A) { return absent; }\n#define pick(x) -A{}",
+            "absent",
+        ),
         // Nothing calls this one, but it is for the device alone.
         ("__device__ double spare() { return absent; }", "absent"),
     ] {
         let source = format!(
-            "template <class T> __host__ __device__ double pick(T) {{ return 1; }}\n{wrong}\n\
-             __global__ void answer(double* out) {{ *out = pick(1.0); }}"
+            "#define BOTH __host__ __device__\ntemplate <class T> BOTH double pick(T) {{ return 1; }}\n\
+             {wrong}\n__global__ void answer(double* out) {{ *out = pick(*out); }}"
         );
         assert_fails(try_load(&Program::new("a.cu", source)), Compile, &[cause]);
     }
+}
+
+#[test]
+#[serial]
+fn the_macros_of_nvcc_are_tried_before_a_function_is_cut() -> Test {
+    let source = "#ifdef __NVCC__\n#define ROOT sqrtf\ntypedef float real;\n#else\ntypedef double real;\n#endif\n\
+                  __host__ __device__ real len(real x, real y) { return ROOT(x * x + y * y); }\n\
+                  __host__ __device__ real len(real x) { return x; }\n\
+                  __global__ void answer(double* out) { *out = len(sizeof(real)); }";
+    assert_eq!(answer(&Program::new("a.cu", source), 1)?, 4.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn no_attempt_passes_for_an_old_gpu_or_hides_that_a_header_is_gone() {
+    let source = "#include <Eigen/Absent>\nusing namespace Eigen;\n__global__ void answer(double* out) {\n\
+                  #if !defined __CUDA_ARCH__ || __CUDA_ARCH__ >= 800\n*out = sizeof(Vector3d);\n#endif\n}";
+    assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["Vector3d", "Eigen/Absent"]);
 }
 
 #[test]

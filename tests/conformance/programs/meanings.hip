@@ -30,6 +30,8 @@ template <class T> struct Sized { static constexpr int bytes() { return sizeof(T
 struct Point : Sized<Point> { double x, y; };
 struct Halo { static constexpr int depth = 2; int len; DEVICE int size() const { return len; } };
 struct Settings { float step; };
+struct Limits { short steps[3]; };
+struct Options : Limits {};
 struct Timer { int a, b; Timer(); Timer(int) noexcept; };
 Timer::Timer() {}
 Timer::Timer(int) noexcept : a{1}, b{2} {}
@@ -60,6 +62,7 @@ KERNEL void answer(double* out) {
     static_assert(sizeof(Grid) == 16 && sizeof(Extended) == 16);
     static_assert(sizeof(Record) == 9 && sizeof(Cell) == 16 && COLUMNS == 64);
     static_assert(Point::bytes() == 16 && Halo::depth == 2 && sizeof(decltype(Settings::step)) == 4);
+    static_assert(sizeof(Options::steps) == 6);
     static_assert(sizeof(std::common_type_t<Dual, float>) == 4);
     static_assert(width(1.0) == 8 && large<2>() == 2 && second == 1);
 #ifndef ANYDEVICE_AMD
