@@ -46,6 +46,8 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("sundials/ cvode/ arkode/ nvector/ sunlinsol/ sunmatrix/", "SUN N_Vector sunreal realtype"),
     ("metis.h parmetis.h", "METIS_ ParMETIS_ IDXTYPEWIDTH REALTYPEWIDTH"),
     ("Eigen/ eigen3/ unsupported/Eigen/", "Eigen:: EIGEN_"),
+    ("spglib.h", "spg_ Spglib SPGLIB_"),
+    ("torch/ ATen/ c10/", "torch:: at:: c10:: TORCH_ AT_ C10_"),
     ("armadillo", "arma:: ARMA_"),
     // File formats.
     ("hdf5.h hdf5_hl.h H5Cpp.h highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
@@ -60,7 +62,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("libconfig.h libconfig.h++ toml.hpp toml++/", "libconfig:: toml::"),
     // General libraries, other languages and graphics.
     ("boost/", "boost:: BOOST_"),
-    ("cereal/", "cereal:: CEREAL_"),
+    ("cereal/ google/protobuf/", "cereal:: CEREAL_ protobuf:: PROTOBUF_"),
     ("fmt/ spdlog/ glog/ gflags/", "fmt:: FMT_ spdlog:: google:: gflags::"),
     ("gtest/ catch2/ CLI/ cxxopts.hpp", "testing:: Catch:: CLI:: cxxopts::"),
     ("Python.h pybind11/ nanobind/ numpy/", "Py_ PY_ PyObject pybind11:: nanobind:: npy_ NPY_"),
