@@ -37,3 +37,11 @@ __device__ T __ldg(const T* address, None...) {
     static_assert(sizeof...(None) == 0, "__ldg takes one argument");
     return *address;
 }
+
+#ifdef ANYDEVICE_AMD
+// AMD's functions for half are in the unnamed namespace, where they would hide these from a
+// program's code in that namespace.
+namespace {
+using ::__hadd, ::__ldg, ::unsafeAtomicAdd;
+}
+#endif

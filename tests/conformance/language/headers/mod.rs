@@ -65,3 +65,10 @@ fn a_source_that_expects_the_macros_and_friends_of_nvcc_runs() -> Test {
     assert_eq!(answer(&Program::new("hidden.hip", include_str!("hidden.hip")), 1)?, 363.0);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn the_functions_for_half_hide_no_others_in_the_unnamed_namespace() -> Test {
+    assert_eq!(answer(&Program::new("unnamed.hip", include_str!("unnamed.hip")), 1)?, 2368.5);
+    Ok(())
+}
