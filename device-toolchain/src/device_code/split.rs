@@ -247,9 +247,9 @@ impl<'a> Splitter<'a, '_> {
                     at = self.after(at);
                 }
                 "(" | "[" => {
-                    // A constant in parentheses initialises a variable.
+                    // A constant in parentheses initialises a variable, but `(...)` is no constant.
                     let is_value = self.word(at + 1).starts_with(|c| "0123456789-.\"".contains(c))
-                        && self.word(at + 2) != ".";
+                        && [self.word(at + 1), self.word(at + 2)] != [".", "."];
                     head.push(if is_value && !has_initialisers { "[" } else { word });
                     at = self.after(at);
                 }
@@ -283,5 +283,22 @@ impl<'a> Splitter<'a, '_> {
         }
         one.kind = Kind::Unknown;
         at
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+    use crate::unit::Unit;
+
+    #[test]
+    fn a_number_in_parentheses_makes_a_variable_and_an_ellipsis_a_function() {
+        let program = Program::new("a", "float a(-.5f); float b(.5f); float c(...) {} float d(2);");
+        let unit = Unit::new(&program.recipe).unwrap();
+        let all = split(&Text::new(&unit));
+        let kind = |name| all.iter().find(|one| one.names == [name]).map(|one| one.kind);
+        let expected = [Kind::Variable, Kind::Variable, Kind::Function, Kind::Variable];
+        assert!(["a", "b", "c", "d"].map(kind) == expected.map(Some));
     }
 }
