@@ -55,8 +55,8 @@ fn cut_for(one: &Declaration, has_body: bool, qualifiers: &Qualifiers) -> Option
     if !has_body {
         // nvcc would let no kernel call a host function, but a library's macro may be a qualifier.
         let mut before_name = one.head.iter().take_while(|&&word| word != "(");
-        let is_macro =
-            |word: &str| !word.contains(char::is_lowercase) && Libraries::all().has_name(word);
+        let libraries = Libraries::all();
+        let is_macro = |word: &str| !word.contains(char::is_lowercase) && libraries.has_name(word);
         let is_for_the_host = !qualifiers.allow(one) && !before_name.any(|word| is_macro(word));
         return (is_for_the_host && !is_specialisation).then_some(Cut::Whole);
     }
@@ -79,6 +79,7 @@ pub(super) fn add(
     log: &str,
     text: &Text,
     all: &[Declaration],
+    qualifiers: &Qualifiers,
     reach: &Reach,
 ) -> bool {
     let complaints = complaints(log);
@@ -87,7 +88,7 @@ pub(super) fn add(
         return false;
     }
     let has_indirect = complaints.iter().any(|one| one.is_indirect);
-    let (qualifiers, missing) = (Qualifiers::new(text, all), missing_libraries(&complaints));
+    let missing = missing_libraries(&complaints);
     let mut has_added = false;
     let functions = all.iter().enumerate().filter(|(_, one)| one.kind == Kind::Function);
     for (index, one) in functions.filter(|(_, one)| !one.has_kernel) {
@@ -103,7 +104,7 @@ pub(super) fn add(
             || (reach.kept[index] && apart_from_complex(words).any(|word| missing.has_name(word)));
         let cut = match (is_rejected, reach.kept[index]) {
             (false, _) => None,
-            (true, true) => cut_for(one, has_body, &qualifiers),
+            (true, true) => cut_for(one, has_body, qualifiers),
             // A destructor that is left out has an empty stand-in, which the error is about.
             (true, false) => one.has("~").then_some(Cut::Whole),
         };

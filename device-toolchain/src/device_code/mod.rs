@@ -21,7 +21,7 @@ use crate::{Error, Result};
 use cuts::Cuts;
 use declaration::Declaration;
 pub(crate) use friends::with_qualified_friends;
-use libraries::Libraries;
+use qualifiers::Qualifiers;
 use reach::{Reach, Rule};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -47,30 +47,35 @@ pub(crate) fn with_device_code<T>(
     if unit.recipe.functions.is_empty() && !all.iter().any(|one| one.has_kernel) {
         return Err(error);
     }
-    let (errors, tried) = (vec![error], vec![unit.clone()]);
-    let rounds = if may_cut { MAX_ROUNDS } else { 0 };
-    let mut attempts = Attempts { unit, text: &text, all: &all, compile, rounds, tried, errors };
-    let cause = match attempts.run() {
-        Break(outcome) => return outcome,
-        Continue(cause) => cause,
-    };
-    let mut error = attempts.errors.swap_remove(cause);
-    // An unknown name may be one that such a header would have declared.
-    let left_out = Vec::from_iter(&headers(&text) - &headers(&Text::new(&attempts.tried[cause])));
-    if let Error::Rejected { log, .. } = &mut error
-        && !left_out.is_empty()
-    {
-        *log +=
-            &format!("\nThese headers were left out with the host code: {}", left_out.join(", "));
+    let tried = vec![Tried { unit: unit.clone(), error, left_out: BTreeSet::new() }];
+    let (qualifiers, rounds) = (Qualifiers::new(&text, &all), if may_cut { MAX_ROUNDS } else { 0 });
+    let mut attempts =
+        Attempts { unit, text: &text, all: &all, qualifiers, compile, rounds, tried };
+    match attempts.run() {
+        Break(outcome) => outcome,
+        Continue(cause) => Err(attempts.tried.swap_remove(cause).into_error()),
     }
-    Err(error)
 }
 
-/// The libraries' headers that a program includes.
-fn headers(text: &Text) -> BTreeSet<String> {
-    let names = text.files.iter().flat_map(|file| &file.outside_includes).map(|(name, _)| *name);
-    let libraries = Libraries::all();
-    names.filter(|name| libraries.has_header(name)).map(String::from).collect()
+/// A text that has failed to compile.
+struct Tried<'a> {
+    unit: Unit<'a>,
+    error: Error,
+    /// The libraries' headers that the program includes and this text does not.
+    left_out: BTreeSet<&'a str>,
+}
+
+impl Tried<'_> {
+    /// Its error, with the headers that were left out, since one may declare an unknown name.
+    fn into_error(mut self) -> Error {
+        if let Error::Rejected { log, .. } = &mut self.error
+            && !self.left_out.is_empty()
+        {
+            let names = Vec::from_iter(self.left_out).join(", ");
+            *log += &format!("\nThese headers were left out with the host code: {names}");
+        }
+        self.error
+    }
 }
 
 /// The compilations of ever smaller parts of a program. Each step breaks once the source compiles.
@@ -78,60 +83,59 @@ struct Attempts<'a, F> {
     unit: &'a Unit<'a>,
     text: &'a Text<'a>,
     all: &'a [Declaration<'a>],
+    qualifiers: Qualifiers<'a>,
     compile: F,
     rounds: usize,
-    /// Each text that has failed, and its error.
-    tried: Vec<Unit<'a>>,
-    errors: Vec<Error>,
+    tried: Vec<Tried<'a>>,
 }
 
-/// What an attempt has kept, and the index of its error.
+/// What an attempt has kept, and the index of its text among those that were tried.
 struct Failure<'a> {
     reach: Reach<'a>,
-    error: usize,
+    index: usize,
 }
 
 impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
-    /// Makes every attempt, and gives the index of the error that best shows the cause.
+    /// Makes every attempt, and gives the index of the one whose error best shows the cause.
     fn run(&mut self) -> ControlFlow<Result<T>, usize> {
         let wide = self.attempt(Rule::Reachable, &Cuts::new())?;
         let narrow = self.attempt(Rule::Qualified, &Cuts::new())?;
         let calls_unqualified =
-            misses(&self.errors[narrow.error], self.all, &wide.reach, &narrow.reach);
+            misses(&self.tried[narrow.index].error, self.all, &wide.reach, &narrow.reach);
         let cause = self.cut(Rule::Qualified, narrow)?;
         if calls_unqualified { self.cut(Rule::Reachable, wide) } else { Continue(cause) }
     }
 
     fn attempt(&mut self, rule: Rule, cuts: &Cuts) -> ControlFlow<Result<T>, Failure<'a>> {
-        let reach = Reach::new(self.unit, self.text, self.all, rule, cuts);
-        let smaller = removal::without_the_rest(self.unit, self.text, self.all, &reach, cuts);
+        let reach = Reach::new(self.unit, self.text, self.all, &self.qualifiers, rule, cuts);
+        let (unit, left_out) =
+            removal::without_the_rest(self.unit, self.text, self.all, &reach, cuts);
         let is_same =
-            |old: &Unit| (&old.sources, &old.headers) == (&smaller.sources, &smaller.headers);
-        if let Some(error) = self.tried.iter().position(is_same) {
-            return Continue(Failure { reach, error });
+            |old: &Tried| (&old.unit.sources, &old.unit.headers) == (&unit.sources, &unit.headers);
+        if let Some(index) = self.tried.iter().position(is_same) {
+            return Continue(Failure { reach, index });
         }
         log::debug!("compiling {} again without its host code", self.unit.recipe.name());
-        match (self.compile)(&smaller) {
+        match (self.compile)(&unit) {
             // With the second of these the source compiles, and the mistake is in a kernel's name.
             outcome @ (Ok(_) | Err(Error::Program(_))) => return Break(outcome),
-            Err(error) => self.errors.push(error),
+            Err(error) => self.tried.push(Tried { unit, error, left_out }),
         }
-        self.tried.push(smaller);
-        Continue(Failure { reach, error: self.errors.len() - 1 })
+        Continue(Failure { reach, index: self.tried.len() - 1 })
     }
 
     /// Cuts the functions that the errors point at, for as long as there are any.
     fn cut(&mut self, rule: Rule, mut last: Failure<'a>) -> ControlFlow<Result<T>, usize> {
-        let (mut cuts, mut cause) = (Cuts::new(), last.error);
+        let (mut cuts, mut cause) = (Cuts::new(), last.index);
         for _ in 0..self.rounds {
-            let log = self.errors[last.error].to_string();
-            if !cuts::add(&mut cuts, &log, self.text, self.all, &last.reach) {
+            let log = self.tried[last.index].error.to_string();
+            if !cuts::add(&mut cuts, &log, self.text, self.all, &self.qualifiers, &last.reach) {
                 break;
             }
             last = self.attempt(rule, &cuts)?;
             // If a function that was cut is needed, the earlier error shows the mistake in it.
-            if !cuts::are_missed(&cuts, &self.errors[last.error].to_string(), self.all) {
-                cause = last.error;
+            if !cuts::are_missed(&cuts, &self.tried[last.index].error.to_string(), self.all) {
+                cause = last.index;
             }
         }
         Continue(cause)

@@ -189,10 +189,11 @@ impl<'a> Reach<'a> {
         unit: &Unit<'a>,
         text: &Text<'a>,
         all: &[Declaration<'a>],
+        qualifiers: &Qualifiers<'a>,
         rule: Rule,
         cuts: &Cuts,
     ) -> Self {
-        let (qualifiers, fragments) = (Qualifiers::new(text, all), fragments(text, all));
+        let fragments = fragments(text, all);
         let is_barred = |index| {
             cuts.contains_key(&index) || (rule == Rule::Qualified && !qualifiers.allow(&all[index]))
         };

@@ -150,14 +150,15 @@ fn is_a_hip_type(word: &str) -> bool {
         && headers.any(|(_, text)| text.split([' ', ';']).any(|one| one == word))
 }
 
-/// The program with only the declarations and the libraries' headers that `reach` needs.
+/// The program with only the declarations and the libraries' headers that `reach` needs, and
+/// the names of the headers that it has lost.
 pub(super) fn without_the_rest<'a>(
     unit: &Unit<'a>,
-    text: &Text,
+    text: &Text<'a>,
     all: &[Declaration],
     reach: &Reach,
     cuts: &Cuts,
-) -> Unit<'a> {
+) -> (Unit<'a>, BTreeSet<&'a str>) {
     let gone = replacements(text, all, reach, cuts);
     let outside = outside_words(text, reach, &gone);
     let (mut smaller, unused) = (unit.clone(), Libraries::unused_by(&outside));
@@ -185,9 +186,10 @@ pub(super) fn without_the_rest<'a>(
         }
         *target = edited + &target[end..];
     }
+    let includes = text.files.iter().flat_map(|file| &file.outside_includes).map(|(name, _)| *name);
+    let left_out: BTreeSet<_> = includes.filter(|name| unused.has_header(name)).collect();
     // A library that is left out may have been the one to include a standard header.
-    let mut includes = text.files.iter().flat_map(|file| &file.outside_includes);
-    if includes.any(|(name, _)| unused.has_header(name)) {
+    if !left_out.is_empty() {
         standard_headers(all, reach).iter().for_each(|name| smaller.include_first(name));
     }
     // An `#if` may call a macro of a library that is left out. It then decides nothing that stays.
@@ -197,5 +199,5 @@ pub(super) fn without_the_rest<'a>(
             smaller.define_if_absent(call[0], "(...)", "0");
         }
     }
-    smaller
+    (smaller, left_out)
 }
