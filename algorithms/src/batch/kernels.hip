@@ -65,6 +65,15 @@ __device__ __forceinline__ char* locate(const Side& side, const Shape& shape, In
     return side.base + (is_packed ? shape.totals[entry] : entry * side.stride);
 }
 
+// Starts to bring an entry's pointer into the L2 cache. The kernel before may still write the
+// table, which does no harm, since its writes go through that cache too.
+__device__ __forceinline__ void prefetch_pointer(const Side& side, unsigned entry) {
+#if defined(ANYDEVICE_NVIDIA) && __CUDA_ARCH__ >= 900
+    if (side.stride == ~size_t(0))
+        asm volatile("prefetch.L2 [%0];" ::"l"(side.base + entry * sizeof(char*)));
+#endif
+}
+
 // A thread's piece of both sides. Its `bytes` are 0 if there is nothing to do.
 template <class Index>
 struct Part {
@@ -169,11 +178,19 @@ __device__ __forceinline__ void update(const Side& from, const Side& to, const S
     Part<Index> parts[Pieces];
     bool are_whole = true;
     release_successor();
-    if (!shape.is_constant)
+    const Index last = Index(shape.pieces) - 1;
+    if (!shape.is_constant) {
+        if constexpr (sizeof(Index) == 4) {
+            const Index entry = place(shape, first < last ? first : last).entry;
+            prefetch_pointer(to, entry);
+            if (Operation::has_source)
+                prefetch_pointer(from, entry);
+        }
         await_predecessor();
+    }
 #pragma unroll
     for (int p = 0; p < Pieces; p++) {
-        const Index piece = first + p * BATCH_THREADS, last = Index(shape.pieces) - 1;
+        const Index piece = first + p * BATCH_THREADS;
         const Place<Index> at = place(shape, piece < last ? piece : last);
         char* const target = locate(to, shape, at.entry);
         const char* const source = Operation::has_source ? locate(from, shape, at.entry) : target;
