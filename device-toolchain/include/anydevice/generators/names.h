@@ -17,6 +17,12 @@ typedef struct ANYDEVICE_RAND(StateMRG32k3a)
 } ANYDEVICE_RAND(StateMRG32k3a_t);
 // clang-format on
 
+// CUDA 13 deprecates `double4`.
+#ifdef __CUDACC_RTC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1215, 1444
+#endif
+
 #define ANYDEVICE_STATE anydevice::internal::RandomState<Generator>* state
 #define ANYDEVICE_FUNCTION                                                                         \
     template <class Generator>                                                                     \
@@ -67,6 +73,10 @@ ANYDEVICE_NORMALS(float4, float, 4)
 ANYDEVICE_NORMALS(double, double, _double)
 ANYDEVICE_NORMALS(double2, double, 2_double)
 ANYDEVICE_NORMALS(double4, double, 4_double)
+
+#ifdef __CUDACC_RTC__
+#pragma nv_diagnostic pop
+#endif
 
 #undef ANYDEVICE_NORMALS
 #undef ANYDEVICE_UNIFORMS

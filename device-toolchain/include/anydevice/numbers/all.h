@@ -26,6 +26,7 @@
 #endif
 #ifndef ANYDEVICE_NVIDIA
 #include <anydevice/numbers/from_cuda.h>
+#include <anydevice/numbers/cache_hints.h>
 #endif
 #ifdef ANYDEVICE_HOST
 #include <anydevice/host/casts.h>
@@ -42,6 +43,6 @@ __device__ T __ldg(const T* address, None...) {
 // AMD's functions for half are in the unnamed namespace, where they would hide these from a
 // program's code in that namespace.
 namespace {
-using ::__hadd, ::__ldg, ::unsafeAtomicAdd;
+using ::__hadd, ::__ldca, ::__ldcg, ::__ldcs, ::__ldg, ::unsafeAtomicAdd;
 }
 #endif

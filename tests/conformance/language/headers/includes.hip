@@ -17,6 +17,7 @@
 #include <cmath>
 #include <compare>
 #include <complex>
+#include <complex.h>
 #include <concepts>
 #include <condition_variable>
 #include <csignal>

@@ -116,6 +116,12 @@ extern "C" __global__ void checks(unsigned* count, char* log, const __grid_const
 
     // The caller leaves these words as 1, 2 and 3.
     CHECK(__ldg(count + 1) == 1 && __ldg(reinterpret_cast<const uint3*>(count + 1)).z == 3);
+    const auto* const halves = reinterpret_cast<const ushort2*>(count + 2);
+    CHECK(__ldca(count + 1) + __ldcs(count + 2) + __ldlu(count + 3) == 6 && __ldcv(halves).x == 2);
+    __stwb(count + 1, 4u), __stcs(count + 2, 5u), __stwt(count + 3, 6u);
+    CHECK(__ldcg(count + 1) == 4 && __ldcg(halves).x == 5 && __ldcv(count + 3) == 6);
+    __stcg(count + 1, 1u), __stcg(count + 2, 2u), __stcg(count + 3, 3u);
+    CHECK(count[1] == 1 && count[2] == 2 && count[3] == 3);
     CHECK(min(2.5f, one) == 1 && max(one, 1ll << 40) == 1ll << 40 && min(size_t(7), one) == 1);
     CHECK(umin(-one, 2) == 2 && llmin(-one, 2) == -1 && ullmax(-one, 2) == ~0ull);
     CHECK(::fdivide(one, 4.0) == 0.25 && HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 601);
