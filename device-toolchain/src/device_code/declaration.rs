@@ -65,11 +65,11 @@ impl<'a> Declaration<'a> {
         self.class.is_none() && self.owner.is_some()
     }
 
-    /// How many of a function's words come before its body and a constructor's initialisers.
+    /// How many of its words come before its body, a constructor's initialisers or a class's bases.
     pub fn signature_len(&self) -> usize {
         let head = &self.words[..self.head_len.min(self.words.len())];
-        let colon = head.iter().position(|&word| word == ":").filter(|_| self.is_special());
-        colon.unwrap_or(head.len())
+        let end = head.iter().position(|&word| word == ":" || word == "final");
+        end.filter(|_| self.is_special() || self.kind == Kind::Type).unwrap_or(head.len())
     }
 
     /// The words after the colon of a class, without the arguments of templates.

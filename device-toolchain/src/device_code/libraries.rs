@@ -2,6 +2,8 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
+use super::messages::complaints;
+
 /// Each library's headers, where one that ends in a slash is a folder of them. Then how the names
 /// that it declares start, where one that ends in `::` is a namespace.
 const LIBRARIES: &[(&str, &str)] = &[
@@ -84,19 +86,21 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("source_location experimental/source_location", "__cpp_lib_"),
 ];
 
-/// The one header of these libraries that kernels have, and the names that it declares.
-const THRUST_COMPLEX: (&str, &str) = (
-    "thrust/complex.h",
-    "complex abs arg norm conj polar pow exp log log10 sqrt sin cos tan sinh cosh tanh",
-);
+/// The libraries that anydevice has a substitute for. Each name is a namespace and a folder.
+const SUBSTITUTED: &[&str] = &["thrust", "cub", "hipcub"];
 
-/// `words`, without the `thrust` of each name that its header of complex numbers declares.
-pub(super) fn apart_from_complex<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    let is_complex = |at: usize| match words[at..] {
-        ["thrust", "::", name, ..] => THRUST_COMPLEX.1.split_whitespace().any(|one| one == name),
-        _ => false,
-    };
-    (0..words.len()).filter(move |&at| !is_complex(at)).map(|at| words[at])
+/// The one header of these libraries that every compiler is given under its own name.
+const THRUST_COMPLEX: &str = "thrust/complex.h";
+
+/// Whether `word` belongs to a library and means something in its substitute too.
+pub(super) fn is_substituted(word: &str) -> bool {
+    SUBSTITUTED.contains(&word) || matches!(word, "THRUST_VERSION" | "CUB_VERSION")
+}
+
+/// The directive that takes the place of the `#include` of a missing library's `header`.
+pub(super) fn substitute(header: &str) -> String {
+    let folder = header.split('/').next().filter(|folder| SUBSTITUTED.contains(folder));
+    folder.map(|folder| format!("#include <anydevice/library/{folder}.h>")).unwrap_or_default()
 }
 
 /// Whether `word` is a name of the sort `pattern`.
@@ -109,13 +113,27 @@ pub(super) fn is_namespace(word: &str) -> bool {
     patterns.any(|pattern| pattern.strip_suffix("::") == Some(word))
 }
 
+/// The library that a file of the program is a copy from: it is in a folder of that library's name,
+/// and opens its namespace.
+pub(super) fn copied_library(path: &str, words: &[&str]) -> Option<&'static str> {
+    let is_folder = |paths: &str| {
+        path.split_inclusive('/').any(|part| is_among(part, paths) && part.ends_with('/'))
+    };
+    let opens = |name: &str| {
+        words.windows(3).any(|three| matches!(three, ["namespace", word, "{" | "::"] if name.strip_suffix("::") == Some(word)))
+    };
+    let mut candidates = LIBRARIES.iter().filter(|(paths, _)| is_folder(paths));
+    candidates.find(|(_, names)| names.split_whitespace().any(opens)).map(|(paths, _)| *paths)
+}
+
 /// Whether `header` is one of a library's `paths`.
 fn is_among(header: &str, paths: &str) -> bool {
     let fits = |path: &str| header == path || (path.ends_with('/') && header.starts_with(path));
-    header != THRUST_COMPLEX.0 && paths.split_whitespace().any(fits)
+    header != THRUST_COMPLEX && paths.split_whitespace().any(fits)
 }
 
 /// Some of the libraries.
+#[derive(Default)]
 pub(super) struct Libraries(Vec<(&'static str, &'static str)>);
 
 impl Libraries {
@@ -123,8 +141,11 @@ impl Libraries {
         Self(LIBRARIES.to_vec())
     }
 
-    /// Those that one of `headers` belongs to.
-    pub fn of(headers: &[&str]) -> Self {
+    /// Those whose headers a compiler's errors name, which it has therefore not found.
+    pub fn missing_from(log: &str) -> Self {
+        let lines = complaints(log).into_iter().map(|one| one.text);
+        let headers =
+            Vec::from_iter(lines.flat_map(|line| line.split([' ', '"', '\'', ':']).skip(1)));
         let has_one = |paths| headers.iter().any(|header| is_among(header, paths));
         Self(LIBRARIES.iter().filter(|(paths, _)| has_one(paths)).copied().collect())
     }
@@ -134,6 +155,13 @@ impl Libraries {
         let is_used = |pattern| words.iter().any(|word| fits(word, pattern));
         let unused = LIBRARIES.iter().filter(|(_, names)| !names.split_whitespace().any(is_used));
         Self(unused.copied().collect())
+    }
+
+    /// Adds the libraries of `other`, and says whether any is new.
+    pub fn add(&mut self, mut other: Self) -> bool {
+        other.0.retain(|library| !self.0.contains(library));
+        self.0.extend(&other.0);
+        !other.0.is_empty()
     }
 
     pub fn has_header(&self, header: &str) -> bool {

@@ -14,6 +14,7 @@ mod reach;
 mod removal;
 mod split;
 mod text;
+mod unusable;
 
 use crate::tokens::tokens;
 use crate::unit::Unit;
@@ -21,18 +22,19 @@ use crate::{Error, Result};
 use cuts::Cuts;
 use declaration::Declaration;
 pub(crate) use friends::with_qualified_friends;
+use libraries::Libraries;
 use qualifiers::Qualifiers;
 use reach::{Reach, Rule};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;
 
-/// How often the functions that a compiler rejects are cut. A compiler may stop at 20 errors.
-const MAX_ROUNDS: usize = 6;
+/// How often the declarations that a compiler rejects are cut. A compiler may stop at 20 errors.
+const MAX_ROUNDS: usize = 12;
 
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
 ///
-/// `may_cut` lets the last attempts leave out the functions that the compiler rejects.
+/// `may_cut` lets the last attempts leave out the declarations that the compiler rejects.
 pub(crate) fn with_device_code<T>(
     unit: &Unit,
     may_cut: bool,
@@ -47,10 +49,11 @@ pub(crate) fn with_device_code<T>(
     if unit.recipe.functions.is_empty() && !all.iter().any(|one| one.has_kernel) {
         return Err(error);
     }
+    let missing = Libraries::missing_from(&error.to_string());
     let tried = vec![Tried { unit: unit.clone(), error, left_out: BTreeSet::new() }];
     let (qualifiers, rounds) = (Qualifiers::new(&text, &all), if may_cut { MAX_ROUNDS } else { 0 });
     let mut attempts =
-        Attempts { unit, text: &text, all: &all, qualifiers, compile, rounds, tried };
+        Attempts { unit, text: &text, all: &all, qualifiers, compile, rounds, missing, tried };
     match attempts.run() {
         Break(outcome) => outcome,
         Continue(cause) => Err(attempts.tried.swap_remove(cause).into_error()),
@@ -86,6 +89,8 @@ struct Attempts<'a, F> {
     qualifiers: Qualifiers<'a>,
     compile: F,
     rounds: usize,
+    /// The libraries whose headers the compiler has not found.
+    missing: Libraries,
     tried: Vec<Tried<'a>>,
 }
 
@@ -98,8 +103,8 @@ struct Failure<'a> {
 impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
     /// Makes every attempt, and gives the index of the one whose error best shows the cause.
     fn run(&mut self) -> ControlFlow<Result<T>, usize> {
-        let wide = self.attempt(Rule::Reachable, &Cuts::new())?;
-        let narrow = self.attempt(Rule::Qualified, &Cuts::new())?;
+        let wide = self.attempt(Rule::Reachable, &Cuts::default())?;
+        let narrow = self.attempt(Rule::Qualified, &Cuts::default())?;
         let calls_unqualified =
             misses(&self.tried[narrow.index].error, self.all, &wide.reach, &narrow.reach);
         let cause = self.cut(Rule::Qualified, narrow)?;
@@ -109,7 +114,7 @@ impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
     fn attempt(&mut self, rule: Rule, cuts: &Cuts) -> ControlFlow<Result<T>, Failure<'a>> {
         let reach = Reach::new(self.unit, self.text, self.all, &self.qualifiers, rule, cuts);
         let (unit, left_out) =
-            removal::without_the_rest(self.unit, self.text, self.all, &reach, cuts);
+            removal::without_the_rest(self.unit, self.text, self.all, &reach, cuts, &self.missing);
         let is_same =
             |old: &Tried| (&old.unit.sources, &old.unit.headers) == (&unit.sources, &unit.headers);
         if let Some(index) = self.tried.iter().position(is_same) {
@@ -121,20 +126,24 @@ impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
             outcome @ (Ok(_) | Err(Error::Program(_))) => return Break(outcome),
             Err(error) => self.tried.push(Tried { unit, error, left_out }),
         }
-        Continue(Failure { reach, index: self.tried.len() - 1 })
+        let index = self.tried.len() - 1;
+        if self.missing.add(Libraries::missing_from(&self.tried[index].error.to_string())) {
+            return self.attempt(rule, cuts);
+        }
+        Continue(Failure { reach, index })
     }
 
-    /// Cuts the functions that the errors point at, for as long as there are any.
+    /// Cuts the declarations that the errors point at, for as long as there are any.
     fn cut(&mut self, rule: Rule, mut last: Failure<'a>) -> ControlFlow<Result<T>, usize> {
-        let (mut cuts, mut cause) = (Cuts::new(), last.index);
+        let (mut cuts, mut cause) = (Cuts::default(), last.index);
         for _ in 0..self.rounds {
             let log = self.tried[last.index].error.to_string();
-            if !cuts::add(&mut cuts, &log, self.text, self.all, &self.qualifiers, &last.reach) {
+            if !cuts.add(&log, self.text, self.all, &self.qualifiers, &last.reach, &self.missing) {
                 break;
             }
             last = self.attempt(rule, &cuts)?;
-            // If a function that was cut is needed, the earlier error shows the mistake in it.
-            if !cuts::are_missed(&cuts, &self.tried[last.index].error.to_string(), self.all) {
+            // If a declaration that was cut is needed, the earlier error shows the mistake in it.
+            if !cuts.are_missed(&self.tried[last.index].error.to_string(), self.all) {
                 cause = last.index;
             }
         }
@@ -154,8 +163,7 @@ fn misses(error: &Error, all: &[Declaration], old: &Reach, new: &Reach) -> bool 
 /// The words of what the program names from outside its text: its kernels and functions.
 fn named<'a>(unit: &Unit<'a>) -> Vec<&'a str> {
     let names = unit.recipe.kernels.iter().chain(&unit.recipe.functions);
-    let words: Vec<_> = names.flat_map(|name| tokens(name)).map(|token| token.text).collect();
-    libraries::apart_from_complex(&words).collect()
+    names.flat_map(|name| tokens(name)).map(|token| token.text).collect()
 }
 
 #[cfg(test)]

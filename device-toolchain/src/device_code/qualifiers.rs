@@ -1,7 +1,7 @@
 //! Tells device code from host code by its qualifiers, which macros may stand for.
 
 use super::declaration::{Declaration, Kind};
-use super::libraries;
+use super::libraries::{is_namespace, is_substituted};
 use super::text::Text;
 use std::collections::{HashMap, HashSet};
 
@@ -15,6 +15,10 @@ pub(super) struct Qualifiers<'a> {
     prototypes: HashSet<(Option<&'a str>, &'a str)>,
     /// For each name of a function, whether device code may use any function of that name.
     functions: HashMap<&'a str, bool>,
+}
+
+fn names_a_host_library(one: &Declaration) -> bool {
+    one.words.iter().any(|word| is_namespace(word) && !is_substituted(word))
 }
 
 impl<'a> Qualifiers<'a> {
@@ -43,7 +47,7 @@ impl<'a> Qualifiers<'a> {
         qualifiers
     }
 
-    fn is_device(&self, one: &Declaration) -> bool {
+    pub fn is_device(&self, one: &Declaration) -> bool {
         let words = if one.kind == Kind::Macro { &one.words } else { &one.head };
         one.has_kernel || words.iter().any(|word| self.device.contains(word))
     }
@@ -59,7 +63,7 @@ impl<'a> Qualifiers<'a> {
         self.is_device(one)
             || match one.kind {
                 Kind::Type if one.has("using") && !one.words.contains(&"=") => {
-                    !libraries::apart_from_complex(&one.words).any(libraries::is_namespace)
+                    !names_a_host_library(one)
                         && one.names.iter().all(|name| self.functions.get(name) != Some(&false))
                 }
                 Kind::Function => {
@@ -110,7 +114,7 @@ impl<'a> Qualifiers<'a> {
             }
             // The second sort inherits constructors or operators.
             Kind::Type => one.names.is_empty() || (one.class.is_some() && one.brings_unnamed()),
-            Kind::Directive => !one.words.iter().any(|word| libraries::is_namespace(word)),
+            Kind::Directive => !names_a_host_library(one),
             Kind::Macro | Kind::Unknown => true,
         }
     }

@@ -5,7 +5,6 @@
 
 use super::cuts::{Cut, Cuts};
 use super::declaration::{Declaration, Kind};
-use super::libraries;
 use super::qualifiers::Qualifiers;
 use super::text::Text;
 use crate::unit::Unit;
@@ -114,7 +113,6 @@ impl<'a> Search<'a, '_> {
     /// Notes the mentions in `words`. The first of each of `own` only declares that name, or derives from it.
     fn read(&mut self, words: &[&'a str], own: &[&'a str]) {
         let mut own: HashSet<_> = own.iter().collect();
-        let words = Vec::from_iter(libraries::apart_from_complex(words));
         for (at, &word) in words.iter().enumerate() {
             let is_scope = match words[at + 1..] {
                 ["::", name, ..] => !self.parts.has(word, name),
@@ -147,6 +145,7 @@ impl<'a> Search<'a, '_> {
                     let own = if one.kind == Kind::Type { &one.names[..] } else { &[] };
                     self.read(&one.words[..len], &[own, one.bases()].concat());
                 }
+                Fact::HasObjects(index) if self.is_prototype[index] => {}
                 Fact::HasObjects(index) => {
                     self.open.extend(all[index].bases().iter().map(|&base| (base, true)))
                 }
@@ -195,10 +194,11 @@ impl<'a> Reach<'a> {
     ) -> Self {
         let fragments = fragments(text, all);
         let is_barred = |index| {
-            cuts.contains_key(&index) || (rule == Rule::Qualified && !qualifiers.allow(&all[index]))
+            cuts.covers(index, all) || (rule == Rule::Qualified && !qualifiers.allow(&all[index]))
         };
-        let is_prototype = Vec::from_iter((0..all.len()).map(|index| match cuts.get(&index) {
-            Some(&cut) => cut == Cut::Body,
+        let is_prototype = Vec::from_iter((0..all.len()).map(|index| match cuts.of(index) {
+            _ if all[index].class.is_some_and(|class| cuts.covers(class, all)) => false,
+            Some(cut) => cut == Cut::Body,
             None => is_barred(index) && qualifiers.needs_prototype(&all[index]),
         }));
         let is_narrow = rule == Rule::Qualified && !unit.recipe.kernels.is_empty();

@@ -1,10 +1,11 @@
 //! Rewrites a program's files without the code that its kernels do not need.
 
-use super::cuts::Cuts;
-use super::declaration::Declaration;
-use super::libraries::Libraries;
+use super::cuts::{Cut, Cuts};
+use super::declaration::{Declaration, Kind};
+use super::libraries::{Libraries, is_namespace, is_substituted, substitute};
 use super::reach::Reach;
 use super::text::{Text, Word};
+use super::unusable;
 use crate::unit::{HIP_HEADERS, Unit};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
@@ -24,10 +25,17 @@ fn replacements(text: &Text, all: &[Declaration], reach: &Reach, cuts: &Cuts) ->
     let mut gone: Replacements = text.files.iter().map(blank).collect();
     for (index, one) in all.iter().enumerate() {
         let (start, stand_in) = match (reach.kept[index], reach.is_prototype[index]) {
-            (true, true) if one.has_body => (one.range.start + one.signature_len(), ";".to_owned()),
-            (false, _) if one.class.is_none_or(|class| reach.kept[class]) => {
-                (one.range.start, one.stand_in(index, cuts.contains_key(&index)))
+            (true, true) if one.has_body => {
+                let body = if one.kind == Kind::Type { unusable::body(one) } else { ";".into() };
+                (one.range.start + one.signature_len(), body)
             }
+            _ if one.class.is_some_and(|class| !reach.kept[class] || reach.is_prototype[class]) => {
+                continue;
+            }
+            _ if cuts.of(index) == Some(Cut::Unusable) => {
+                (one.range.start, unusable::declaration(one))
+            }
+            (false, _) => (one.range.start, one.stand_in(index, cuts.of(index).is_some())),
             _ => continue,
         };
         gone[one.file][start..one.range.end].fill(Some(String::new()));
@@ -113,12 +121,13 @@ fn deciding_words<'a>(
     words
 }
 
-/// The words that the remaining code takes from outside the program, or that decide what it is.
-fn outside_words<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) -> Vec<&'a str> {
-    let mut words = reach.words.clone();
+/// The words from outside the program on which it depends what the remaining code is.
+fn outside_conditions<'a>(text: &Text<'a>, reach: &Reach<'a>, gone: &Replacements) -> Vec<&'a str> {
+    let mut words = HashSet::new();
     // A condition may test a macro whose body, or whose own condition, tests another.
     loop {
-        let (count, mut open) = (words.len(), deciding_words(text, reach, gone, &words));
+        let (count, mut open) =
+            (words.len(), deciding_words(text, reach, gone, &(&words | &reach.words)));
         while let Some(word) = open.pop() {
             if words.insert(word) {
                 open.extend(text.bodies.get(word).into_iter().flatten().flatten());
@@ -158,18 +167,31 @@ pub(super) fn without_the_rest<'a>(
     all: &[Declaration],
     reach: &Reach,
     cuts: &Cuts,
+    missing: &Libraries,
 ) -> (Unit<'a>, BTreeSet<&'a str>) {
     let gone = replacements(text, all, reach, cuts);
-    let outside = outside_words(text, reach, &gone);
-    let (mut smaller, unused) = (unit.clone(), Libraries::unused_by(&outside));
+    let mut conditions = outside_conditions(text, reach, &gone);
+    let used = reach.words.iter().filter(|word| !text.bodies.contains_key(*word));
+    let outside = Vec::from_iter(used.chain(&conditions).copied());
+    conditions.retain(|word| !is_namespace(word) && !is_substituted(word));
+    let (unused, untested) = (Libraries::unused_by(&outside), Libraries::unused_by(&conditions));
+    // Without a library that is missing anyway, the compiler shows which code uses it.
+    let is_left_out = |header: &str| {
+        unused.has_header(header) || (missing.has_header(header) && untested.has_header(header))
+    };
+    let mut smaller = unit.clone();
+    if cuts.has_an_unusable_name() {
+        smaller.include_first(unusable::HEADER);
+    }
     let needs_hip_types = outside.iter().any(|word| is_a_hip_type(word));
     let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
     for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
         let is_orphan = |next: usize| gone.get(next).is_some_and(Option::is_some);
         let pragmas = file.statement_pragmas.iter().filter(|(next, _)| is_orphan(*next));
-        let includes = file.outside_includes.iter().filter(|(name, _)| unused.has_header(name));
-        let directives = pragmas.map(|(_, bytes)| bytes).chain(includes.map(|(_, bytes)| bytes));
-        let mut edits: Vec<_> = directives.map(|bytes| (bytes, String::new())).collect();
+        let includes = file.outside_includes.iter().filter(|(name, _)| is_left_out(name));
+        let mut edits: Vec<_> = pragmas.map(|(_, bytes)| (bytes, String::new())).collect();
+        let instead = |name| if unused.has_header(name) { String::new() } else { substitute(name) };
+        edits.extend(includes.map(|(name, bytes)| (bytes, instead(name))));
         // AMD's header of this name declares the runtime's types. Ours does not, and the first
         // `#include` of each source has brought it already.
         let runtimes = file.outside_includes.iter().filter(|(name, _)| *name == HIP_RUNTIME);
@@ -187,7 +209,7 @@ pub(super) fn without_the_rest<'a>(
         *target = edited + &target[end..];
     }
     let includes = text.files.iter().flat_map(|file| &file.outside_includes).map(|(name, _)| *name);
-    let left_out: BTreeSet<_> = includes.filter(|name| unused.has_header(name)).collect();
+    let left_out: BTreeSet<_> = includes.filter(|name| is_left_out(name)).collect();
     // A library that is left out may have been the one to include a standard header.
     if !left_out.is_empty() {
         standard_headers(all, reach).iter().for_each(|name| smaller.include_first(name));
@@ -195,7 +217,7 @@ pub(super) fn without_the_rest<'a>(
     // An `#if` may call a macro of a library that is left out. It then decides nothing that stays.
     let branches = text.files.iter().flat_map(|file| &file.branches);
     for call in branches.flat_map(|one| one.tested.windows(2)).filter(|two| two[1] == "(") {
-        if unused.has_name(call[0]) && !text.bodies.contains_key(call[0]) {
+        if untested.has_name(call[0]) && !text.bodies.contains_key(call[0]) {
             smaller.define_if_absent(call[0], "(...)", "0");
         }
     }

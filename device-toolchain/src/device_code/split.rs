@@ -270,7 +270,9 @@ impl<'a> Splitter<'a, '_> {
         while at < range.end && self.text.balance(self.word(at)) >= 0 {
             match self.word(at) {
                 ";" => return at + 1,
-                "=" | "," => is_value = self.word(at) == "=",
+                "=" => is_value = true,
+                // An alias has one name, so its commas separate a template's arguments.
+                "," => is_value &= one.has("using"),
                 word if !is_value && is_identifier(word) && !word.is_empty() => {
                     one.names.push(word);
                     if one.kind == Kind::Type && !is_alias {

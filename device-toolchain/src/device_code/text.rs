@@ -59,7 +59,7 @@ pub(super) struct Text<'a> {
 struct Conditional {
     /// Its index among the file's branches.
     index: usize,
-    depth: i32,
+    depth: i64,
     is_skipped: bool,
     is_alternative: bool,
 }
@@ -79,8 +79,15 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn bracket(word: &str) -> i32 {
-    i32::from(matches!(word, "(" | "[" | "{")) - i32::from(matches!(word, ")" | "]" | "}"))
+/// What a word adds to the depth. A brace weighs more, so that `) {` changes the depth too.
+fn bracket(word: &str) -> i64 {
+    match word {
+        "(" | "[" => 1,
+        ")" | "]" => -1,
+        "{" => 1 << 16,
+        "}" => -(1 << 16),
+        _ => 0,
+    }
 }
 
 impl<'a> Text<'a> {

@@ -100,6 +100,61 @@ fn a_rejected_function_is_never_replaced_by_another_of_its_name() {
 
 #[test]
 #[serial]
+fn types_and_variables_that_the_compiler_rejects_go_if_no_kernel_needs_them() -> Test {
+    let program = Program::new("broken.cu", include_str!("../language/headers/broken.hip"));
+    assert_eq!(answer(&program, 1)?, 1248.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_rejected_type_or_variable_is_never_replaced_by_something_else() {
+    for (wrong, value) in [
+        ("using outer = absent;", "sizeof(outer)"),
+        ("const double number = absent;", "number"),
+        ("#define ALIAS(type) typedef type outer;\nALIAS(absent)", "sizeof(outer)"),
+        ("struct A : Base { absent field; };", "pick(static_cast<A*>(nullptr))"),
+        ("template <class> struct A : Base { absent field; };", "pick((A<int>*)nullptr)"),
+        ("struct A { using real = absent; };", "pick_real<A>(0)"),
+        (
+            "template <class> struct A { using real = int; };\ntemplate <> struct A<int> { absent real; };",
+            "pick_real<A<int>>(0)",
+        ),
+        (
+            "template <class> struct A { static const int n; };\ntemplate <class T> const int A<T>::n = 1;\ntemplate <> const int A<int>::n = absent;",
+            "A<int>::n",
+        ),
+    ] {
+        let source = format!(
+            "using outer = int; const double number = 1; struct Base {{}};\n\
+             __device__ int pick(Base*) {{ return 1; }}\n__device__ int pick(void*) {{ return 2; }}\n\
+             template <class T> __device__ int pick_real(typename T::real) {{ return 1; }}\n\
+             template <class T> __device__ int pick_real(...) {{ return 2; }}\n\
+             namespace inner {{\n{wrong}\n__device__ double get() {{ return {value}; }}\n}}\n\
+             __global__ void answer(double* out) {{ *out = inner::get(); }}"
+        );
+        assert_fails(try_load(&Program::new("a.cu", source)), Compile, &["absent"]);
+    }
+}
+
+#[test]
+#[serial]
+fn a_copy_of_a_host_library_goes_if_the_compiler_rejects_it() -> Test {
+    let source = "#include \"lib/cereal/traits.hpp\"\n\
+                  __global__ void answer(double* out) { *out = CEREAL_VERSION; }";
+    let library =
+        "#define CEREAL_VERSION 13\nnamespace cereal { static_assert(sizeof(std::absent)); }";
+    let program = Program::new("a.cu", source).header("lib/cereal/traits.hpp", library);
+    assert_eq!(answer(&program, 1)?, 13.0);
+    // The folder's name alone does not make a file part of that library.
+    let own = library.replace("namespace cereal", "namespace own");
+    let program = Program::new("a.cu", source).header("lib/cereal/traits.hpp", own);
+    assert_fails(answer(&program, 1), Compile, &["absent"]);
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn the_macros_of_nvcc_are_tried_before_a_function_is_cut() -> Test {
     let source = "#ifdef __NVCC__\n#define ROOT sqrtf\ntypedef float real;\n#else\ntypedef double real;\n#endif\n\
                   __host__ __device__ real len(real x, real y) { return ROOT(x * x + y * y); }\n\
@@ -120,7 +175,7 @@ fn no_attempt_passes_for_an_old_gpu_or_hides_that_a_header_is_gone() {
 #[test]
 #[serial]
 fn a_kernel_that_is_not_named_may_use_what_is_not_there() -> Test {
-    let source = "#include <cub/cub.cuh>\n__global__ void sum(cub::Sum* operation) {}\n\
+    let source = "#include <cub/cub.cuh>\n__global__ void sum(cub::Absent* operation) {}\n\
                   __global__ void answer(double* out) { *out = 7; }";
     let program = Program::new("sums.cu", source.to_owned() + LAUNCHER);
     assert_eq!(answer(&program, 1)?, 7.0);

@@ -3,6 +3,7 @@
 mod groups;
 mod lanes;
 mod library;
+mod primitives;
 
 use crate::common::*;
 use std::fmt::Debug;
