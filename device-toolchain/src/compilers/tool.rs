@@ -36,6 +36,8 @@ impl Tool {
         command
             .envs(self.variables.clone())
             .env("TMPDIR", ".")
+            // Its messages are searched for English phrases, so they may not be translated.
+            .env("LANGUAGE", "C")
             .current_dir(folder)
             .stdin(Stdio::null());
         command.output().map_err(|error| {
@@ -69,4 +71,18 @@ impl Tool {
 
 pub(super) fn words(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.into()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tool_is_told_not_to_translate_its_messages() -> Result<()> {
+        let variables = vec![("LANGUAGE".into(), "de".into())];
+        let shell =
+            Tool { launcher: Vec::new(), path: "sh".into(), arguments: Vec::new(), variables };
+        assert_eq!(shell.ask(&["-c", "echo $LANGUAGE"])?, "C\n");
+        Ok(())
+    }
 }
