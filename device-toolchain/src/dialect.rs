@@ -158,7 +158,7 @@ pub(crate) fn with_standard<T>(
 fn needs_cpp20(unit: &Unit, platform: Platform) -> bool {
     let is_sign = |words: &[&str]| match *words {
         ["consteval" | "constinit", ..] | ["std", "::", "numbers", _] | ["<", "=", ">", _] => true,
-        ["include", "<", "concepts", ">"] => true,
+        ["include", "<", "bit" | "concepts" | "numbers" | "ranges" | "span", ">"] => true,
         // Older code may use these two words as names.
         [">", "concept", _, "="] => true,
         [">" | ")", "requires", next, _] => next == "(" || is_identifier(next),
@@ -166,8 +166,16 @@ fn needs_cpp20(unit: &Unit, platform: Platform) -> bool {
         ["{", ".", _, "="] => platform == Platform::Nvidia,
         _ => false,
     };
-    unit.sources.iter().chain(&unit.headers).any(|(_, text)| {
-        let words: Vec<_> = tokens(text).iter().map(|token| token.text).collect();
-        words.windows(4).any(is_sign)
-    })
+    let has = |text: &str, is_sign: &dyn Fn(&[&str]) -> bool| {
+        Vec::from_iter(tokens(text).iter().map(|token| token.text)).windows(4).any(is_sign)
+    };
+    // These includes may have been left out with the host code.
+    let is_include = |words: &[&str]| words[0] == "include" && is_sign(words);
+    unit.sources.iter().chain(&unit.headers).any(|(_, text)| has(text, &is_sign))
+        || unit
+            .recipe
+            .sources
+            .iter()
+            .chain(&unit.recipe.headers)
+            .any(|file| has(&file.text, &is_include))
 }

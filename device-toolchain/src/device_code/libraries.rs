@@ -2,7 +2,7 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
-use super::messages::complaints;
+use super::messages::{Complaint, complaints};
 
 /// Each library's headers, where one that ends in a slash is a folder of them. Then how the names
 /// that it declares start, where one that ends in `::` is a namespace.
@@ -19,6 +19,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("curand_mtgp32_host.h curand_mtgp32dc_p_11213.h rocrand/", "curandStateMtgp mtgp32 rocrand"),
     ("cub/ hipcub/ rocprim/", "cub:: hipcub:: rocprim:: CUB_VERSION"),
     ("thrust/", "thrust:: THRUST_"),
+    ("cuda/std/ cuda/functional", "cuda:: _LIBCUDACXX_ CCCL_"),
     ("cusp/", "cusp:: CUSP_"),
     ("helper_cuda.h helper_functions.h helper_string.h helper_timer.h", "checkCudaErrors sdk"),
     ("helper_gl.h helper_image.h cutil.h cutil_inline.h", "sdk cutil CUT_"),
@@ -87,7 +88,7 @@ const LIBRARIES: &[(&str, &str)] = &[
 ];
 
 /// The libraries that anydevice has a substitute for. Each name is a namespace and a folder.
-const SUBSTITUTED: &[&str] = &["thrust", "cub", "hipcub"];
+const SUBSTITUTED: &[&str] = &["thrust", "cub", "hipcub", "cuda"];
 
 /// The one header of these libraries that every compiler is given under its own name.
 const THRUST_COMPLEX: &str = "thrust/complex.h";
@@ -120,7 +121,9 @@ pub(super) fn copied_library(path: &str, words: &[&str]) -> Option<&'static str>
         path.split_inclusive('/').any(|part| is_among(part, paths) && part.ends_with('/'))
     };
     let opens = |name: &str| {
-        words.windows(3).any(|three| matches!(three, ["namespace", word, "{" | "::"] if name.strip_suffix("::") == Some(word)))
+        let openings =
+            words.windows(3).filter(|three| matches!(three, ["namespace", _, "{" | "::"]));
+        openings.map(|three| three[1]).any(|word| name.strip_suffix("::") == Some(word))
     };
     let mut candidates = LIBRARIES.iter().filter(|(paths, _)| is_folder(paths));
     candidates.find(|(_, names)| names.split_whitespace().any(opens)).map(|(paths, _)| *paths)
@@ -133,7 +136,6 @@ fn is_among(header: &str, paths: &str) -> bool {
 }
 
 /// Some of the libraries.
-#[derive(Default)]
 pub(super) struct Libraries(Vec<(&'static str, &'static str)>);
 
 impl Libraries {
@@ -141,11 +143,11 @@ impl Libraries {
         Self(LIBRARIES.to_vec())
     }
 
-    /// Those whose headers a compiler's errors name, which it has therefore not found.
+    /// Those whose headers a compiler has not found.
     pub fn missing_from(log: &str) -> Self {
-        let lines = complaints(log).into_iter().map(|one| one.text);
+        let lines = complaints(log).into_iter().filter(Complaint::is_about_a_missing_file);
         let headers =
-            Vec::from_iter(lines.flat_map(|line| line.split([' ', '"', '\'', ':']).skip(1)));
+            Vec::from_iter(lines.flat_map(|line| line.text.split([' ', '"', '\'', ':']).skip(1)));
         let has_one = |paths| headers.iter().any(|header| is_among(header, paths));
         Self(LIBRARIES.iter().filter(|(paths, _)| has_one(paths)).copied().collect())
     }

@@ -16,6 +16,11 @@ impl Complaint<'_> {
         self.text.contains("undefined reference to")
     }
 
+    pub fn is_about_a_missing_file(&self) -> bool {
+        let phrases = ["No such file", "file not found", "open source file"];
+        phrases.iter().any(|phrase| self.text.contains(phrase))
+    }
+
     pub fn is_a_redefinition(&self) -> bool {
         let phrases = ["redefinition of", "has already been defined", "already has a body"];
         phrases.iter().any(|phrase| self.text.contains(phrase))

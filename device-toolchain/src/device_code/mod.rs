@@ -11,6 +11,7 @@ mod libraries;
 mod messages;
 mod qualifiers;
 mod reach;
+mod rejection;
 mod removal;
 mod split;
 mod text;
@@ -25,6 +26,7 @@ pub(crate) use friends::with_qualified_friends;
 use libraries::Libraries;
 use qualifiers::Qualifiers;
 use reach::{Reach, Rule};
+use rejection::Rejection;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;
@@ -138,7 +140,9 @@ impl<'a, T, F: Fn(&Unit) -> Result<T>> Attempts<'a, F> {
         let (mut cuts, mut cause) = (Cuts::default(), last.index);
         for _ in 0..self.rounds {
             let log = self.tried[last.index].error.to_string();
-            if !cuts.add(&log, self.text, self.all, &self.qualifiers, &last.reach, &self.missing) {
+            let Self { text, all, qualifiers, missing, .. } = &*self;
+            let rejection = Rejection { text, all, qualifiers, reach: &last.reach, missing };
+            if !rejection.add_to(&mut cuts, &log) {
                 break;
             }
             last = self.attempt(rule, &cuts)?;

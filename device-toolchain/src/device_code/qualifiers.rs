@@ -10,6 +10,8 @@ pub(super) struct Qualifiers<'a> {
     host: HashSet<&'a str>,
     constant: HashSet<&'a str>,
     types: HashSet<&'a str>,
+    /// The words that may declare an alias, an enumerator or a specialisation.
+    beyond_classes: HashSet<&'a str>,
     /// The owners and names of the device functions that have a prototype. Their definitions need
     /// not repeat the qualifier.
     prototypes: HashSet<(Option<&'a str>, &'a str)>,
@@ -30,6 +32,7 @@ impl<'a> Qualifiers<'a> {
             host: text.standing_for(&["__host__"]),
             constant: text.standing_for(&["const"]),
             types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
+            beyond_classes: text.standing_for(&["typedef", "using", "enum", "template"]),
             prototypes: HashSet::new(),
             functions: HashMap::new(),
         };
@@ -99,6 +102,11 @@ impl<'a> Qualifiers<'a> {
     /// Whether a function is for the device alone, and not `__host__` too.
     pub fn is_device_only(&self, one: &Declaration) -> bool {
         self.is_device(one) && !one.head.iter().any(|word| self.host.contains(word))
+    }
+
+    /// Whether a macro's text can declare nothing but the host's classes, functions and variables.
+    pub fn makes_only_host_classes(&self, one: &Declaration) -> bool {
+        !self.is_device(one) && !one.words.iter().any(|word| self.beyond_classes.contains(word))
     }
 
     /// Whether a declaration stays even if nothing mentions it, as long as its class does.

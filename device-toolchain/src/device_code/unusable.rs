@@ -38,6 +38,9 @@ pub(super) fn cut_for(one: &Declaration, qualifiers: &Qualifiers) -> Option<Cut>
     };
     let is_qualified = one.head.windows(2).any(|two| two[0] == "::" && one.names.contains(&two[1]));
     match one.kind {
+        Kind::Macro if one.class.is_none() && qualifiers.makes_only_host_classes(one) => {
+            Some(Cut::Whole)
+        }
         _ if one.names.is_empty() || one.has("enum") => None,
         Kind::Type if is_an_alias(one) => one.class.is_none().then_some(Cut::Unusable),
         Kind::Type if !one.has_body || is_qualified => None,

@@ -113,6 +113,7 @@ fn a_rejected_type_or_variable_is_never_replaced_by_something_else() {
         ("using outer = absent;", "sizeof(outer)"),
         ("const double number = absent;", "number"),
         ("#define ALIAS(type) typedef type outer;\nALIAS(absent)", "sizeof(outer)"),
+        ("#define CLASS(name) struct name { absent field; };\nCLASS(Made)", "sizeof(Made)"),
         ("struct A : Base { absent field; };", "pick(static_cast<A*>(nullptr))"),
         ("template <class> struct A : Base { absent field; };", "pick((A<int>*)nullptr)"),
         ("struct A { using real = absent; };", "pick_real<A>(0)"),

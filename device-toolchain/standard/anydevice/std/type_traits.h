@@ -49,6 +49,7 @@ ANYDEVICE_TRAIT(is_scalar, is_object_v<T> && !is_array_v<T> && !__is_class(T) &&
 ANYDEVICE_TRAIT(is_empty, __is_empty(T))
 ANYDEVICE_TRAIT(is_final, __is_final(T))
 ANYDEVICE_TRAIT(is_abstract, __is_abstract(T))
+ANYDEVICE_TRAIT(has_virtual_destructor, __has_virtual_destructor(T))
 ANYDEVICE_TRAIT(is_polymorphic, __is_polymorphic(T))
 ANYDEVICE_TRAIT(is_aggregate, __is_aggregate(T))
 ANYDEVICE_TRAIT(is_pod, __is_pod(T))

@@ -5,7 +5,10 @@
 #include <hdf5.h>
 #include <thrust/absent.h>
 
+#define DECLARE(name) struct name { hid_t file; };
+
 namespace files {
+DECLARE(Log)
 using size = Eigen::Matrix<double, 3, 1>;
 const hsize_t value = 3;
 struct Restart;

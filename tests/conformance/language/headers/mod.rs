@@ -56,6 +56,10 @@ fn a_header_that_is_shared_with_host_code_compiles() -> Test {
 fn a_source_that_needs_cpp20_gets_it() -> Test {
     let found = answer(&Program::new("newer.hip", include_str!("newer.hip")), 1)?;
     assert_eq!(found, 24.0 + std::f64::consts::TAU);
+    // Only this header shows it, and the host code that uses it is left out.
+    let source = "#include <span>\nstruct Point { int x, y; };\nvoid print(std::span<Absent>);\n\
+                  __global__ void answer(double* out) { *out = Point(1, 2).y; }";
+    assert_eq!(answer(&Program::new("point.cu", source), 1)?, 2.0);
     Ok(())
 }
 

@@ -1,7 +1,10 @@
-// The parts of Thrust and CUB that kernels have. nvcc takes the libraries themselves.
+// The parts of Thrust, CUB and libcu++ that kernels have. nvcc takes the libraries themselves.
 // clang-format off
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cuda/functional>
+#include <cuda/std/array>
+#include <cuda/std/tuple>
 #include <thrust/functional.h>
 #include <thrust/pair.h>
 #include <thrust/tuple.h>
@@ -67,8 +70,12 @@ extern "C" __global__ void primitives(unsigned* out) {
     put_first(WarpReduce<Digits, 8>(warp_reduce[own / 8]).Reduce(digit, Join(), 5).value, 8);
     WarpScan<unsigned, 8> lanes(warp_scan[own / 8]);
     lanes.ExclusiveSum(x, result, total), put(result + 1000 * total);
-    lanes.InclusiveScan(x, result, thrust::minimum<unsigned>()), put(result);
-    put(lanes.Broadcast(x, 3));
+    lanes.InclusiveScan(x, result, cuda::minimum<>()), put(result);
+    const cuda::std::array<unsigned, 2> sources = {3, 4};
+    put(lanes.Broadcast(x, cuda::std::get<0>(sources)));
+    // The standard library may put the last element first.
+    const cuda::std::tuple<int, int> ordered(1, 2);
+    assert(&cuda::std::get<0>(ordered) < &cuda::std::get<1>(ordered));
 
     const auto [whole, exact] = halves(x);
     long tied;
