@@ -79,7 +79,7 @@ mod tests {
 
     #[test]
     fn a_tool_is_told_not_to_translate_its_messages() -> Result<()> {
-        let variables = vec![("LANGUAGE".into(), "de".into())];
+        let variables = vec![("LANGUAGE", "de".into())];
         let shell =
             Tool { launcher: Vec::new(), path: "sh".into(), arguments: Vec::new(), variables };
         assert_eq!(shell.ask(&["-c", "echo $LANGUAGE"])?, "C\n");

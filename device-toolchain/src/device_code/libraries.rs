@@ -80,11 +80,11 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("dirent.h dlfcn.h err.h execinfo.h libgen.h sched.h semaphore.h termios.h", ""),
     ("alloca.h fnmatch.h glob.h poll.h pwd.h setjmp.h syslog.h wctype.h", ""),
     ("cxxabi.h", "abi:: __cxa_"),
-    ("charconv codecvt execution shared_mutex experimental/filesystem", "__cpp_lib_"),
-    ("ciso646 csetjmp cstdbool cwctype forward_list memory_resource ratio", "__cpp_lib_"),
-    ("scoped_allocator streambuf typeindex", "__cpp_lib_"),
-    ("barrier bit format latch ranges semaphore span syncstream version", "__cpp_lib_"),
-    ("source_location experimental/source_location", "__cpp_lib_"),
+    ("charconv codecvt execution shared_mutex experimental/filesystem", ""),
+    ("ciso646 csetjmp cstdbool cwctype forward_list memory_resource ratio", ""),
+    ("scoped_allocator streambuf typeindex", ""),
+    ("barrier bit format latch ranges semaphore span syncstream version", ""),
+    ("source_location experimental/source_location", ""),
 ];
 
 /// The libraries that anydevice has a substitute for. Each name is a namespace and a folder.

@@ -1,6 +1,7 @@
 // Takes the place of CUB's headers if those are missing.
 #pragma once
 #include <anydevice/library/cub_blocks.h>
+#include <anydevice/library/cub_tiles.h>
 
 #define CUB_VERSION 200001
 

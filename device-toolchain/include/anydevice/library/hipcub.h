@@ -2,6 +2,7 @@
 // device's whole warp by default.
 #pragma once
 #include <anydevice/library/cub_blocks.h>
+#include <anydevice/library/cub_tiles.h>
 
 namespace hipcub {
 

@@ -3,6 +3,7 @@
 // clang-format off
 #include <Eigen/Absent>
 #include <hdf5.h>
+#include <shared_mutex>
 #include <thrust/absent.h>
 
 #define DECLARE(name) struct name { hid_t file; };
@@ -20,7 +21,11 @@ template struct Held<Output>;
 }
 
 struct Cell {
+#ifdef __cpp_lib_shared_mutex
     double mass;
+#else
+    long mass;
+#endif
     files::Restart* restart;
     thrust::device_vector<int> ids;
 };

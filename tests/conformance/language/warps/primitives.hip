@@ -1,7 +1,9 @@
 // The parts of Thrust, CUB and libcu++ that kernels have. nvcc takes the libraries themselves.
 // clang-format off
+#include <cub/block/block_load.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
 #include <cuda/functional>
 #include <cuda/std/array>
 #include <cuda/std/tuple>
@@ -64,6 +66,11 @@ extern "C" __global__ void primitives(unsigned* out) {
     // Each class has shared memory of its own, so no barrier is needed between these two.
     total = Reduce().Sum(x);
     Scan().InclusiveSum(1u, result), put(own == 0 ? total : result);
+
+    __shared__ unsigned tile[144];
+    pair[0] = own, pair[1] = 100 + own;
+    BlockStore<unsigned, 18, 2, BLOCK_STORE_STRIPED, 4>().Store(tile, pair), __syncthreads();
+    BlockLoad<unsigned, 18, 2, BLOCK_LOAD_TRANSPOSE, 4>().Load(tile, pair, 101, 7u), put(pair[0] + 1000 * pair[1]);
 
     __shared__ WarpReduce<Digits, 8>::TempStorage warp_reduce[9];
     __shared__ WarpScan<unsigned, 8>::TempStorage warp_scan[9];

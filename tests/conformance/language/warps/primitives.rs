@@ -28,6 +28,11 @@ fn cubs_reductions_and_scans_and_thrusts_tuples_work_in_kernels() -> Test {
     unsafe { stream.launch(&kernel, Launch::new([1, 1], [18, 4]), (&mut out,)) }?;
     let first = |value: u32| move |own| if own == 0 { value } else { 0 };
     let largest = (0..THREADS).rev().max_by_key(|&own| x(own)).unwrap() as u32;
+    let tile = |place: u32| match place {
+        0..72 => place,
+        72..101 => place + 28,
+        _ => 7,
+    };
     let start = |own| group_of(own, 8).start;
     assert_rows(
         &stream.download(&out)?,
@@ -49,6 +54,7 @@ fn cubs_reductions_and_scans_and_thrusts_tuples_work_in_kernels() -> Test {
             ("a first prefix", &|own| 7 + sum(0..own)),
             ("a second prefix", &|own| 7 + sum(0..THREADS) + sum(0..own + 1) + own as u32 + 1),
             ("two classes", &|own| if own == 0 { sum(0..THREADS) } else { own as u32 + 1 }),
+            ("a store and a load", &|own| tile(2 * own as u32) + 1000 * tile(2 * own as u32 + 1)),
             ("a warp's reduction", &|own| if own % 8 == 0 { digits(0, own..own + 5) } else { 0 }),
             ("a warp's sums", &|own| sum(start(own)..own) + 1000 * sum(group_of(own, 8))),
             ("a warp's scan", &|own| (start(own)..=own).map(x).min().unwrap()),
