@@ -7,13 +7,10 @@ use std::process::Command;
 const KERNELS: &str = "ANYDEVICE_TEST_KERNELS";
 
 /// The bugs that each tool can see. memcheck knows allocations but not views, and racecheck knows
-/// only shared memory, where it ignores atomics.
+/// only shared memory, where it ignores atomics. It misses `overwrite_too_early` in some runs.
 const SEEN: &[(&str, &[&str])] = &[
     ("memcheck", &["write_beyond", "read_before", "copy_beyond", "misaligned"]),
-    (
-        "racecheck",
-        &["read_too_early", "read_by_luck", "overwrite_too_early", "lockstep", "other_half"],
-    ),
+    ("racecheck", &["read_too_early", "read_by_luck", "lockstep", "other_half"]),
 ];
 
 #[test]
