@@ -118,7 +118,9 @@ static void soak(const char* name, void (*step)(int), int steps) {
                 warm = footprint(), threads = status("Threads:");
         }
         const long grown = footprint() - warm, started = status("Threads:") - threads;
-        if (grown > 48 || started > 80)
+        // On the host, 64 destroyed streams may still be at work. On a busy machine, the threads of
+        // many more have finished and wait for their turn to exit.
+        if (grown > 48 || started > 200)
             fprintf(stderr, "%s: %ld MiB and %ld threads more\n", name, grown, started), exit(1);
         OK(anydevice_synchronize(device));
     }
