@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 const NUMBER_TYPES: [&str; 6] = ["float", "double", "int", "unsigned", "long", "size_t"];
 
-/// How many macros may lie between a constant and its numbers.
+/// How many macros may lie between a constant and its numbers, or its type.
 const MAX_DEPTH: usize = 8;
 
 /// Each word with the one after it.
@@ -40,17 +40,19 @@ pub(super) struct Constants<'a> {
 impl<'a> Constants<'a> {
     pub fn new(text: &'a Text<'a>, all: &[Declaration<'a>]) -> Self {
         let alias = |one: &Declaration<'a>| match one.words[..] {
-            ["typedef", number, name, ";"] | ["using", name, "=", number, ";"] => {
-                NUMBER_TYPES.contains(&number).then_some(name)
-            }
+            ["typedef", ref meaning @ .., name, ";"]
+            | ["using", name, "=", ref meaning @ .., ";"] => Some((name, meaning.to_vec())),
             _ => None,
         };
-        let mut types: HashSet<_> =
-            all.iter().filter_map(alias).chain(NUMBER_TYPES).chain(["__device__"]).collect();
-        let is_a_type =
-            |bodies: &[Vec<&str>]| bodies.iter().flatten().all(|one| types.contains(one));
-        let macros = text.bodies.iter().filter(|(_, bodies)| is_a_type(bodies));
-        types.extend(Vec::from_iter(macros.map(|(name, _)| *name)));
+        let macros = text.bodies.iter().map(|(name, bodies)| (*name, bodies.concat()));
+        let names = Vec::from_iter(all.iter().filter_map(alias).chain(macros));
+        let mut types = HashSet::from_iter(NUMBER_TYPES.into_iter().chain(["__device__"]));
+        // Each round sees through at least one more alias or macro.
+        for (name, meaning) in names.iter().cycle().take(MAX_DEPTH * names.len()) {
+            if meaning.iter().all(|word| types.contains(word)) {
+                types.insert(*name);
+            }
+        }
         let (plain, zeros, others) = Default::default();
         Self { text, types, plain, zeros, others }
     }

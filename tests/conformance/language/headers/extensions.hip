@@ -27,6 +27,11 @@ const real eight = 8;
 const real eight = 4 * two;
 #endif
 
+#define NUMBER WIDE
+#define WIDE double
+const NUMBER ninth = 1.0 / 9;
+__constant__ NUMBER ninths[] = {ninth};
+
 #define SQUARE(x) ((x) * (x))
 #define DEVICE __device__
 const DEVICE real speed = 2;
@@ -35,6 +40,7 @@ __constant__ real weights[2] = {weight, half_square * weight};
 __device__ __managed__ int steps = 7;
 
 struct uchar4;
+__device__ [[deprecated]] int blue(uchar4 colour) { return colour.z; }
 __device__ int red(const uchar4 __restrict__* colour) { return colour->x; }
 
 // No header that is there declares the types of these fields.
@@ -46,7 +52,7 @@ template <class T> __device__ T min(T, T) { return 8; }
 __device__ double atomicSub(double*, double) { return 9; }
 
 // These braces are a macro's argument, and no expression.
-__device__ int count(int limit) {
+__device__ [[maybe_unused]] int count(int limit) {
     int sum = 0;
     TIMES3({ REQUIRE(i < limit); sum++; });
     return sum;
@@ -56,7 +62,7 @@ constexpr real π = 3;
 
 __global__ void answer(double* out) {
     const auto twice = [=] __device__ (int x) { return 2 * x; };
-    const double ρ = 1.5;
+    [[maybe_unused]] const double ρ = 1.5;
     const float narrowed[] = {ρ * blockDim.x, 0};
     const struct float3 partial = {2, 3};
     static_assert(sizeof reynolds == sizeof eight);
@@ -65,7 +71,7 @@ __global__ void answer(double* out) {
     const int digits[] = {
         INDEX(1, 1), LARGER(-3, 2), int(WATER.speed), int(weights[1]), steps, sizeof(Solver) / 8,
         min(short(1), short(2)), int(atomicSub(out, 1.0)), twice(2), int(2 * narrowed[0]), int(x + y + z),
-        int((unsigned __int128)blockDim.x << 64 >> 64), count(2), int(π), red(&colour),
+        int((unsigned __int128)blockDim.x << 64 >> 64), count(2), int(27 * ninths[0] * π / 3 + 0.5), red(&colour),
     };
 #pragma unroll
     if (blockDim.x == 1)
