@@ -59,14 +59,10 @@ fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
         // Our headers and the system's choose their code by these, so only the program's files may
         // see a change. They get another name there.
         let alias = format!("ANYDEVICE{name}");
-        for (_, text) in disguised.sources.iter_mut().chain(&mut disguised.headers) {
-            let (mut renamed, mut end) = (String::new(), 0);
-            for token in tokens(text).iter().filter(|token| token.text == name) {
-                renamed.extend([&text[end..token.start], &alias]);
-                end = token.end();
-            }
-            *text = renamed + &text[end..];
-        }
+        disguised = disguised.edited(|_, text| {
+            let uses = tokens(text).into_iter().filter(|token| token.text == name);
+            uses.map(|token| (token.bytes(), alias.clone())).collect()
+        });
         if name != HIP {
             disguised.define_if_absent(&alias, "", value);
         }

@@ -9,6 +9,7 @@ pub mod debugger;
 mod device_code;
 mod dialect;
 pub mod discovery;
+mod edits;
 mod error;
 mod files;
 pub mod float_environment;

@@ -5,6 +5,7 @@
 //! a macro. So the definitions of each name are numbered, and each moves into a generated header that
 //! also sets a second macro to its number. After the `#include`, that number tells which to repeat.
 
+use crate::edits::Edit;
 use crate::tokens::{Token, is_identifier, lines, tokens};
 use crate::unit::{HIP_HEADERS, STANDARD_HEADERS, Unit, included};
 use std::borrow::Cow;
@@ -63,9 +64,9 @@ fn shield_file(header: &str) -> String {
 }
 
 impl Shields {
-    /// `text` with each harmful definition and each `#include` of ours moved into a header.
-    fn take_from(&mut self, text: &str) -> String {
-        let (mut edited, mut end) = (String::new(), 0);
+    /// The edits that move each harmful definition and each `#include` of ours into a header.
+    fn take_from(&mut self, text: &str) -> Vec<Edit> {
+        let mut edits = Vec::new();
         let (mut file, mut line_number, mut counted) = ("", 1usize, 0);
         for line in lines(&tokens(text)).filter(|line| line[0].text == "#") {
             let bytes = line[0].start..line[line.len() - 1].end();
@@ -93,11 +94,10 @@ impl Shields {
                 }
                 continue;
             };
-            edited.extend([&text[end..bytes.start], &format!("#include \"{header}\"")]);
-            edited.extend(directive.matches('\n'));
-            end = bytes.end;
+            let breaks: String = directive.matches('\n').collect();
+            edits.push((bytes, format!("#include \"{header}\"{breaks}")));
         }
-        edited + &text[end..]
+        edits
     }
 
     /// The text of the shield around `header`.
@@ -126,10 +126,8 @@ pub(crate) fn shielded<'a, 'b>(unit: &'b Unit<'a>) -> Cow<'b, Unit<'a>> {
     }
     let pushes = texts.flat_map(|text| text.split("push_macro").skip(1));
     let pushed = pushes.filter_map(|rest| Some(rest.split('"').nth(1)?.to_owned())).collect();
-    let (mut shielded, mut shields) = (unit.clone(), Shields { pushed, ..Shields::default() });
-    for (_, text) in shielded.sources.iter_mut().chain(&mut shielded.headers) {
-        *text = shields.take_from(text);
-    }
+    let mut shields = Shields { pushed, ..Shields::default() };
+    let mut shielded = unit.edited(|_, text| shields.take_from(text));
     for (name, all) in &shields.definitions {
         let files = (1..).map(|number| definition_file(name, number));
         shielded.headers.extend(files.zip(all.iter().cloned()));

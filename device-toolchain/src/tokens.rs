@@ -16,6 +16,10 @@ impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
+
+    pub fn bytes(&self) -> std::ops::Range<usize> {
+        self.start..self.end()
+    }
 }
 
 pub(crate) fn is_word_character(c: char) -> bool {

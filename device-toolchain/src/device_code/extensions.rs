@@ -2,17 +2,14 @@
 
 use super::text::Text;
 use crate::Platform;
+use crate::edits::{self, Edit, insertion};
 use crate::preamble::is_vector;
 use crate::tokens::{Token, is_identifier, lines, tokens};
 use crate::unit::Unit;
 use std::collections::HashSet;
-use std::ops::Range;
-
-/// Some bytes of a file, and what takes their place.
-type Edit = (Range<usize>, String);
 
 fn blank(token: &Token) -> Edit {
-    (token.start..token.end(), " ".into())
+    edits::blank(token.bytes())
 }
 
 fn word<'a>(all: &[Token<'a>], at: usize) -> &'a str {
@@ -68,7 +65,7 @@ fn last_statement(all: &[Token], at: usize, jumps: &HashSet<&str>) -> Option<(us
 
 /// Turns GCC's `({ statements; value; })`, which NVRTC lacks, into the call of a lambda.
 fn statement_expressions(all: &[Token], jumps: &HashSet<&str>, edits: &mut Vec<Edit>) {
-    let before = |at: usize, text: &str| (all[at].start..all[at].start, text.to_owned());
+    let before = |at: usize, text: &str| insertion(all[at].start, text);
     let bodies: HashSet<_> = lines(all).filter_map(start_of_body).collect();
     // After a name, the block is the argument of a macro.
     let opens = |&at: &usize| {
@@ -106,7 +103,7 @@ fn foreign_letters(all: &[Token], edits: &mut Vec<Edit>) {
     let escape =
         |c: char| if is_foreign(c) { format!("_U{:04X}_", c as u32) } else { c.to_string() };
     let names = all.iter().filter(|one| one.text.contains(is_foreign) && is_identifier(one.text));
-    edits.extend(names.map(|one| (one.start..one.end(), one.text.chars().map(escape).collect())));
+    edits.extend(names.map(|one| (one.bytes(), one.text.chars().map(escape).collect())));
 }
 
 /// The macro that stands for GCC's `typeof` of an expression.
@@ -114,7 +111,7 @@ const TYPE_OF: &str = "ANYDEVICE_TYPE_OF";
 
 fn types_of(all: &[Token], edits: &mut Vec<Edit>, names: &[&str]) {
     let calls = all.windows(2).filter(|two| names.contains(&two[0].text) && two[1].text == "(");
-    edits.extend(calls.map(|two| (two[0].start..two[0].end(), TYPE_OF.into())));
+    edits.extend(calls.map(|two| (two[0].bytes(), TYPE_OF.into())));
 }
 
 /// Drops each `#pragma unroll` that no loop follows, which is an error to clang.
@@ -143,12 +140,16 @@ fn advisory_attributes(all: &[Token], edits: &mut Vec<Edit>) {
     edits.extend(all.windows(5).filter(is_advisory).flatten().map(blank));
 }
 
-/// Drops each `struct uchar4;`, since AMD's vectors are aliases, unless it is the program's `own`.
-fn declared_vectors(all: &[Token], own: &HashSet<&str>, edits: &mut Vec<Edit>) {
+/// Drops each `struct uchar4;`, since AMD's vectors are aliases, unless it is the program's own.
+fn declared_vectors(all: &[Token], text: &Text, edits: &mut Vec<Edit>) {
+    let is_own = |name: &str| {
+        let mut pairs = text.files.iter().flat_map(|file| file.words.windows(2));
+        pairs.any(|two| two[0].text == name && matches!(two[1].text, "{" | ":"))
+    };
     let declares_one = |three: &&[Token]| {
         [three[0].text, three[2].text] == ["struct", ";"]
             && is_vector(three[1].text)
-            && !own.contains(three[1].text)
+            && !is_own(three[1].text)
     };
     edits.extend(all.windows(3).filter(declares_one).flat_map(|three| &three[..2]).map(blank));
 }
@@ -164,11 +165,7 @@ fn misplaced_restricts(all: &[Token], edits: &mut Vec<Edit>) {
 pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
     let words = Text::new(unit);
     let jumps = words.standing_for(&["return", "break", "continue", "goto"]);
-    let pairs = words.files.iter().flat_map(|file| file.words.windows(2));
-    let defined =
-        pairs.filter(|two| matches!(two[1].text, "{" | ":")).map(|two| two[0].text).collect();
-    let mut respelled = unit.clone();
-    for (_, text) in respelled.sources.iter_mut().chain(&mut respelled.headers) {
+    let mut respelled = unit.edited(|_, text| {
         let (all, mut edits) = (tokens(text), Vec::new());
         misplaced_restricts(&all, &mut edits);
         if platform == Platform::Nvidia {
@@ -180,17 +177,11 @@ pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
         } else {
             stray_pragmas(&all, &mut edits);
             advisory_attributes(&all, &mut edits);
-            declared_vectors(&all, &defined, &mut edits);
+            declared_vectors(&all, &words, &mut edits);
             types_of(&all, &mut edits, &["typeof"]);
         }
-        edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
-        let (mut edited, mut end) = (String::new(), 0);
-        for (bytes, instead) in edits {
-            edited.extend([&text[end..bytes.start], &instead]);
-            end = bytes.end;
-        }
-        *text = edited + &text[end..];
-    }
+        edits
+    });
     if respelled.sources.iter().chain(&respelled.headers).any(|(_, text)| text.contains(TYPE_OF)) {
         respelled.define_if_absent(
             TYPE_OF,

@@ -5,6 +5,7 @@
 use super::declaration::{Declaration, Kind};
 use super::split::split;
 use super::text::Text;
+use crate::edits::insertion;
 use crate::unit::Unit;
 
 /// The name of a function, with the first sign of an operator.
@@ -17,7 +18,7 @@ fn name<'a>(one: &Declaration<'a>) -> Option<(&'a str, &'a str)> {
 /// The program with each such friend qualified as the nearest template of its name is.
 pub(crate) fn with_qualified_friends<'a>(unit: &Unit<'a>) -> Unit<'a> {
     let text = Text::new(unit);
-    let (all, mut qualified) = (split(&text), unit.clone());
+    let all = split(&text);
     let (device, host) = (text.standing_for(&["__device__"]), text.standing_for(&["__host__"]));
     let is_device = |one: &Declaration| one.head.iter().any(|word| device.contains(word));
     let functions = all.iter().filter(|one| one.kind == Kind::Function);
@@ -30,9 +31,8 @@ pub(crate) fn with_qualified_friends<'a>(unit: &Unit<'a>) -> Unit<'a> {
             && !one.has_body
             && one.words.windows(2).any(|two| two == [">", "("])
     };
-    let mut files: Vec<_> = qualified.sources.iter_mut().chain(&mut qualified.headers).collect();
-    // From the end, so that the earlier words keep their places.
-    for friend in functions.filter(names_an_instance).filter(|one| !is_device(one)).rev() {
+    let mut edits = vec![Vec::new(); text.files.len()];
+    for friend in functions.filter(names_an_instance).filter(|one| !is_device(one)) {
         let distance = |one: &&&Declaration| {
             (one.file != friend.file, one.range.start.abs_diff(friend.range.start))
         };
@@ -40,10 +40,9 @@ pub(crate) fn with_qualified_friends<'a>(unit: &Unit<'a>) -> Unit<'a> {
         if let Some(template) = namesakes.min_by_key(distance) {
             let is_host = template.head.iter().any(|word| host.contains(word));
             let at = text.files[friend.file].words[friend.range.start].bytes.start;
-            files[friend.file]
-                .1
-                .insert_str(at, if is_host { "__host__ __device__ " } else { "__device__ " });
+            let qualifiers = if is_host { "__host__ __device__ " } else { "__device__ " };
+            edits[friend.file].push(insertion(at, qualifiers));
         }
     }
-    qualified
+    unit.edited(|file, _| std::mem::take(&mut edits[file]))
 }

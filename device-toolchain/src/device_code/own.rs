@@ -2,9 +2,10 @@
 //!
 //! Sources for CUDA define what CUDA lacks, such as `atomicSub` of doubles, and HIP may have it.
 
-use super::declaration::Kind;
+use super::declaration::{Declaration, Kind};
 use super::split::split;
 use super::text::Text;
+use crate::edits::insertion;
 use crate::unit::Unit;
 
 /// This attribute is part of a function's signature, and clang prefers an overload that has it.
@@ -20,8 +21,7 @@ fn clashes(log: &str) -> Vec<&str> {
 /// The program with its functions preferred to those that `log` says they redefine, if it has any.
 pub(crate) fn with_own_functions<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
     let names = Some(clashes(log)).filter(|names| !names.is_empty())?;
-    let (text, mut edited) = (Text::new(unit), unit.clone());
-    let mut files: Vec<_> = edited.sources.iter_mut().chain(&mut edited.headers).collect();
+    let text = Text::new(unit);
     let mut all = split(&text);
     all.retain(|one| {
         one.kind == Kind::Function
@@ -30,10 +30,10 @@ pub(crate) fn with_own_functions<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<
             && one.head.last() == Some(&"(")
             && one.names.iter().any(|name| names.contains(name))
     });
-    // From the end, so that the earlier words keep their places.
-    for one in all.iter().rev() {
+    let edit = |one: &Declaration| {
         let last = &text.files[one.file].words[one.range.start + one.head_len - 1];
-        files[one.file].1.insert_str(last.bytes.end, PREFERRED);
-    }
-    (!all.is_empty()).then_some(edited)
+        insertion(last.bytes.end, PREFERRED)
+    };
+    let edits_of = |file, _: &str| all.iter().filter(|one| one.file == file).map(edit).collect();
+    (!all.is_empty()).then(|| unit.edited(edits_of))
 }

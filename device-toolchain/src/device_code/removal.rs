@@ -144,13 +144,9 @@ pub(super) fn without_the_rest<'a>(
     let is_left_out = |header: &str| {
         unused.has_header(header) || (missing.has_header(header) && untested.has_header(header))
     };
-    let mut smaller = unit.clone();
-    if cuts.has_an_unusable_name() {
-        smaller.include_first(unusable::HEADER);
-    }
     let needs_hip_types = outside.iter().any(|word| is_a_hip_type(word));
-    let targets = smaller.sources.iter_mut().chain(&mut smaller.headers);
-    for (((_, target), file), gone) in targets.zip(&text.files).zip(gone) {
+    let mut smaller = unit.edited(|index, content| {
+        let (file, gone) = (&text.files[index], &gone[index]);
         let is_orphan = |next: usize| gone.get(next).is_some_and(Option::is_some);
         let pragmas = file.statement_pragmas.iter().filter(|(next, _)| is_orphan(*next));
         let includes = file.outside_includes.iter().filter(|(name, _)| is_left_out(name));
@@ -163,15 +159,16 @@ pub(super) fn without_the_rest<'a>(
         let runtimes = runtimes.skip(usize::from(file.is_source)).filter(|_| needs_hip_types);
         edits.extend(runtimes.map(|(_, bytes)| (bytes, format!("#include <{HIP_TYPES}>"))));
         let words = file.words.iter().zip(gone);
-        edits.extend(words.filter_map(|(word, gone)| Some((&word.bytes, gone?))));
-        edits.sort_by_key(|(bytes, _)| bytes.start);
-        let (mut edited, mut end) = (String::new(), 0);
-        for (bytes, stand_in) in edits {
-            edited.extend([&target[end..bytes.start], &stand_in]);
-            edited.extend(target[bytes.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
-            end = bytes.end;
-        }
-        *target = edited + &target[end..];
+        edits.extend(words.filter_map(|(word, gone)| Some((&word.bytes, gone.clone()?))));
+        let padded = |(bytes, mut stand_in): (&Range<usize>, String)| {
+            stand_in
+                .extend(content[bytes.clone()].chars().map(|c| if c == '\n' { c } else { ' ' }));
+            (bytes.clone(), stand_in)
+        };
+        edits.into_iter().map(padded).collect()
+    });
+    if cuts.has_an_unusable_name() {
+        smaller.include_first(unusable::HEADER);
     }
     let includes = text.files.iter().flat_map(|file| &file.outside_includes).map(|(name, _)| *name);
     let left_out: BTreeSet<_> = includes.filter(|name| is_left_out(name)).collect();

@@ -1,9 +1,9 @@
 //! Respells the `__shared__` declarations that nvcc takes and clang does not.
 
 use super::text::{Text, Word};
+use crate::edits::{self, Edit, insertion};
 use crate::tokens::is_identifier;
 use crate::unit::Unit;
-use std::ops::Range;
 
 /// Clang's errors for a constructor that does something, a length after `extern`, and `__device__`.
 const SIGNS: [&str; 3] = [
@@ -11,9 +11,6 @@ const SIGNS: [&str; 3] = [
     "cannot be 'extern'",
     "are not allowed on non-static local variables",
 ];
-
-/// Some bytes of a file, and what takes their place.
-type Edit = (Range<usize>, String);
 
 /// The declaration around the word at `at`, with its semicolon, unless it has braces or an initialiser.
 fn declaration<'a, 'b>(words: &'b [Word<'a>], at: usize) -> Option<&'b [Word<'a>]> {
@@ -45,7 +42,7 @@ fn declared<'a>(words: &[Word<'a>]) -> Vec<(usize, &'a str)> {
 }
 
 fn blank(word: &Word) -> Edit {
-    (word.bytes.clone(), " ".into())
+    edits::blank(word.bytes.clone())
 }
 
 /// Drops the first length of each array, which the launch decides.
@@ -70,7 +67,7 @@ fn unconstructed(words: &[Word]) -> Vec<Edit> {
         names.iter().map(|(_, name)| format!(" constexpr auto& {name} = {union}.fields.{name};")),
     );
     let start = words[0].bytes.start;
-    let mut edits = vec![(start..start, format!("__shared__ union {union}_t {{ struct {{ "))];
+    let mut edits = vec![insertion(start, format!("__shared__ union {union}_t {{ struct {{ "))];
     let is_storage = |word: &&Word| ["__shared__", "__device__", "static"].contains(&word.text);
     edits.extend(words.iter().filter(is_storage).map(blank));
     edits.push((words[words.len() - 1].bytes.clone(), tail));
@@ -80,23 +77,15 @@ fn unconstructed(words: &[Word]) -> Vec<Edit> {
 /// The program with its `__shared__` declarations respelled, if clang's `log` rejects one.
 pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
     SIGNS.iter().find(|sign| log.contains(**sign))?;
-    let (text, mut edited) = (Text::new(unit), unit.clone());
-    for (file, (_, content)) in
-        text.files.iter().zip(edited.sources.iter_mut().chain(&mut edited.headers))
-    {
+    let text = Text::new(unit);
+    Some(unit.edited(|file, _| {
+        let words = &text.files[file].words;
         // The log may stop before it names them all, so each one in the program is respelled.
-        let places = (0..file.words.len()).filter(|&at| file.words[at].text == "__shared__");
-        let edits = places.filter_map(|at| declaration(&file.words, at)).flat_map(|words| {
-            if words.iter().any(|word| word.text == "extern") {
-                without_lengths(words)
-            } else {
-                unconstructed(words)
-            }
-        });
-        // From the end, so that the earlier words keep their places.
-        for (bytes, instead) in edits.collect::<Vec<_>>().into_iter().rev() {
-            content.replace_range(bytes, &instead);
-        }
-    }
-    Some(edited)
+        let places = (0..words.len()).filter(|&at| words[at].text == "__shared__");
+        let respell = |words: &[Word]| match words.iter().any(|word| word.text == "extern") {
+            true => without_lengths(words),
+            false => unconstructed(words),
+        };
+        places.filter_map(|at| declaration(words, at)).flat_map(respell).collect()
+    }))
 }
