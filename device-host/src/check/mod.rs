@@ -188,7 +188,8 @@ impl Checker {
             }
             Event::Enter | Event::Leave => {
                 self.examine_guesses()?;
-                self.running = ptr::null();
+                // No constructor waits, and a stray read of a guard must not outlast this thread's turn.
+                (self.running, self.constructing) = (ptr::null(), None);
                 return Ok(());
             }
         };
