@@ -1,7 +1,7 @@
 //! From a program to an image: an embedded one, else a cached one, else a new one.
 
 use crate::compilers::{Compile, Compiler, kernels};
-use crate::device_code::with_device_code;
+use crate::device_code::{with_device_code, with_sized_arrays_defined};
 use crate::dialect::{with_cuda_macros, with_standard};
 use crate::float_environment::Untrapped;
 use crate::shield::shielded;
@@ -148,12 +148,16 @@ impl Request {
             compiler.name()
         );
         let (flags, platform) = (self.flags(&unit, &compiler)?, self.target.platform());
-        let compile = |unit: &Unit| {
+        let compile_as_spelled = |unit: &Unit| {
             let unit = &*shielded(unit);
             with_standard(unit, platform, &flags, |flags| match platform {
                 Platform::Host => compiler.compile(unit, flags),
                 _ => kernels::compile(&compiler, platform, unit, flags),
             })
+        };
+        let compile = |unit: &Unit| match platform {
+            Platform::Nvidia => compile_as_spelled(unit),
+            _ => with_sized_arrays_defined(unit, compile_as_spelled),
         };
         // The host's image lists only the kernels that are named.
         let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();

@@ -63,8 +63,19 @@ fn last_statement(all: &[Token], at: usize, jumps: &HashSet<&str>) -> Option<(us
     None
 }
 
+/// Whether a lone name is a statement among `tokens`. That is a macro's parameter, which may jump.
+fn has_a_lone_name(tokens: &[Token]) -> bool {
+    tokens.windows(3).any(|three| {
+        matches!(three[0].text, ";" | "{" | "}" | ")" | "else")
+            && is_identifier(three[1].text)
+            && matches!(three[2].text, ";" | "}")
+    })
+}
+
 /// Turns GCC's `({ statements; value; })`, which NVRTC lacks, into the call of a lambda.
-fn statement_expressions(all: &[Token], jumps: &HashSet<&str>, edits: &mut Vec<Edit>) {
+///
+/// `jumps` are the words that may leave the block, and `ends` those that may end a statement.
+fn statement_expressions(all: &[Token], [jumps, ends]: &[HashSet<&str>; 2], edits: &mut Vec<Edit>) {
     let before = |at: usize, text: &str| insertion(all[at].start, text);
     let bodies: HashSet<_> = lines(all).filter_map(start_of_body).collect();
     // After a name, the block is the argument of a macro.
@@ -76,7 +87,11 @@ fn statement_expressions(all: &[Token], jumps: &HashSet<&str>, edits: &mut Vec<E
     };
     for at in (2..all.len()).filter(opens) {
         let block = last_statement(all, at, jumps).filter(|(_, end)| word(all, end + 1) == ")");
-        if let Some((last, end)) = block {
+        let is_plain = |&(last, end): &(usize, usize)| {
+            let is_a_macro = |one: &Token| one.text != ";" && ends.contains(one.text);
+            !all[last..end].iter().any(is_a_macro) && !has_a_lone_name(&all[at..last])
+        };
+        if let Some((last, end)) = block.filter(is_plain) {
             let has_value =
                 !matches!(all[last].text, "if" | "else" | "for" | "while" | "do" | "switch");
             edits.push(before(at, "[&]"));
@@ -164,22 +179,25 @@ fn misplaced_restricts(all: &[Token], edits: &mut Vec<Edit>) {
 /// The program without the extensions that the compilers of `platform` may lack.
 pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
     let words = Text::new(unit);
-    let jumps = words.standing_for(&["return", "break", "continue", "goto"]);
+    let signs =
+        [&["return", "break", "continue", "goto"][..], &[";"]].map(|one| words.standing_for(one));
+    let mut type_of = vec!["typeof"];
+    type_of.extend(["__typeof", "__typeof__"].iter().filter(|_| platform == Platform::Nvidia));
+    type_of.retain(|name| !words.bodies.contains_key(name));
     let mut respelled = unit.edited(|_, text| {
         let (all, mut edits) = (tokens(text), Vec::new());
         misplaced_restricts(&all, &mut edits);
         if platform == Platform::Nvidia {
             compound_literals(&all, &mut edits);
-            statement_expressions(&all, &jumps, &mut edits);
+            statement_expressions(&all, &signs, &mut edits);
             lambda_qualifiers(&all, &mut edits);
             foreign_letters(&all, &mut edits);
-            types_of(&all, &mut edits, &["typeof", "__typeof", "__typeof__"]);
         } else {
             stray_pragmas(&all, &mut edits);
             advisory_attributes(&all, &mut edits);
             declared_vectors(&all, &words, &mut edits);
-            types_of(&all, &mut edits, &["typeof"]);
         }
+        types_of(&all, &mut edits, &type_of);
         edits
     });
     if respelled.sources.iter().chain(&respelled.headers).any(|(_, text)| text.contains(TYPE_OF)) {
@@ -190,4 +208,24 @@ pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
         );
     }
     respelled
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+
+    #[test]
+    fn a_statement_expression_stays_if_a_lambda_could_mean_something_else() {
+        for (text, is_respelled) in [
+            ("#define HALF(a) a / 2\nint f() { return ({ int t = 4; HALF(t); }); }", true),
+            ("#define SWAP t = x; x = y; y = t\nvoid f() { ({ int t; SWAP; }); }", false),
+            ("#define CHECKED(action, v) ({ if (v < 0) { action; } v; })", false),
+            ("int f(int v) { return ({ if (v) return 1; v; }); }", false),
+        ] {
+            let program = Program::new("a", text);
+            let unit = respelled(&Unit::new(&program.recipe).unwrap(), Platform::Nvidia);
+            assert_eq!(unit.sources[0].1.contains("[&]"), is_respelled, "{text}");
+        }
+    }
 }

@@ -1,9 +1,11 @@
-//! Respells the `__shared__` declarations that nvcc takes and clang does not.
+//! Respells the `__shared__` declarations to which nvcc gives a meaning that the others do not.
 
 use super::text::{Text, Word};
 use crate::edits::{self, Edit, insertion};
 use crate::tokens::is_identifier;
 use crate::unit::Unit;
+use crate::{Error, Result};
+use std::ops::Range;
 
 /// Clang's errors for a constructor that does something, a length after `extern`, and `__device__`.
 const SIGNS: [&str; 3] = [
@@ -12,14 +14,26 @@ const SIGNS: [&str; 3] = [
     "are not allowed on non-static local variables",
 ];
 
-/// The declaration around the word at `at`, with its semicolon, unless it has braces or an initialiser.
-fn declaration<'a, 'b>(words: &'b [Word<'a>], at: usize) -> Option<&'b [Word<'a>]> {
+/// The range of the declaration around the word at `at`, with its semicolon, unless it has braces or
+/// an initialiser.
+fn declaration(words: &[Word], at: usize) -> Option<Range<usize>> {
     let is_part = |word: &&Word| is_identifier(word.text) || ["::", "<", ">"].contains(&word.text);
     let start = at - words[..at].iter().rev().take_while(is_part).count();
-    let len = words[at..].iter().position(|word| [";", "{", "}", "="].contains(&word.text))?;
-    let whole = &words[start..=at + len];
-    (words[at + len].text == ";" && whole.iter().all(|word| word.branch == words[at].branch))
-        .then_some(whole)
+    let end = at + words[at..].iter().position(|word| [";", "{", "}", "="].contains(&word.text))?;
+    let is_whole = words[start..=end].iter().all(|word| word.branch == words[at].branch);
+    (words[end].text == ";" && is_whole).then_some(start..end + 1)
+}
+
+/// The ranges of a file's `__shared__` declarations.
+fn declarations(words: &[Word]) -> Vec<Range<usize>> {
+    let places = (0..words.len()).filter(|&at| words[at].text == "__shared__");
+    let mut ranges = Vec::from_iter(places.filter_map(|at| declaration(words, at)));
+    ranges.dedup();
+    ranges
+}
+
+fn is_extern(words: &[Word]) -> bool {
+    words.iter().any(|word| word.text == "extern")
 }
 
 /// The names that a declaration introduces, each with its position, or none if one is not plain.
@@ -45,11 +59,28 @@ fn blank(word: &Word) -> Edit {
     edits::blank(word.bytes.clone())
 }
 
-/// Drops the first length of each array, which the launch decides.
-fn without_lengths(words: &[Word]) -> Vec<Edit> {
+/// The words of the first length of each array.
+fn lengths<'a, 'b>(words: &'b [Word<'a>]) -> impl Iterator<Item = &'b [Word<'a>]> {
     let arrays = declared(words).into_iter().filter(|(at, _)| words[at + 1].text == "[");
-    let length = |(at, _)| words[at + 2..].iter().take_while(|word: &&Word| word.text != "]");
-    arrays.flat_map(length).map(blank).collect()
+    arrays.filter_map(|(at, _)| words[at + 2..].split(|word| word.text == "]").next())
+}
+
+/// Whether a length is empty, or is one of the two that C uses for an array of unknown length.
+fn is_open(length: &[Word]) -> bool {
+    matches!(length, [] | [Word { text: "0" | "1", .. }])
+}
+
+/// Blanks each of `words` that is among `names`.
+fn without(words: &[Word], names: &[&str]) -> Vec<Edit> {
+    words.iter().filter(|word| names.contains(&word.text)).map(blank).collect()
+}
+
+/// Whether the variables are plain numbers, which have no constructors.
+fn are_numbers(words: &[Word]) -> bool {
+    let numbers = ["bool", "char", "short", "int", "long", "unsigned", "float", "double"];
+    let mut before_arguments =
+        words.iter().take_while(|word| !["<", "(", "["].contains(&word.text));
+    before_arguments.any(|word| numbers.contains(&word.text))
 }
 
 /// Puts the variables in a union, so that no constructor runs, as under nvcc.
@@ -68,8 +99,7 @@ fn unconstructed(words: &[Word]) -> Vec<Edit> {
     );
     let start = words[0].bytes.start;
     let mut edits = vec![insertion(start, format!("__shared__ union {union}_t {{ struct {{ "))];
-    let is_storage = |word: &&Word| ["__shared__", "__device__", "static"].contains(&word.text);
-    edits.extend(words.iter().filter(is_storage).map(blank));
+    edits.extend(without(words, &["__shared__", "__device__", "static"]));
     edits.push((words[words.len() - 1].bytes.clone(), tail));
     edits
 }
@@ -78,14 +108,58 @@ fn unconstructed(words: &[Word]) -> Vec<Edit> {
 pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
     SIGNS.iter().find(|sign| log.contains(**sign))?;
     let text = Text::new(unit);
+    let statements = text.standing_for(&[";", "{", "}"]);
     Some(unit.edited(|file, _| {
-        let words = &text.files[file].words;
-        // The log may stop before it names them all, so each one in the program is respelled.
-        let places = (0..words.len()).filter(|&at| words[at].text == "__shared__");
-        let respell = |words: &[Word]| match words.iter().any(|word| word.text == "extern") {
-            true => without_lengths(words),
-            false => unconstructed(words),
+        let all = &text.files[file].words;
+        let typed = all.windows(3).filter(|three| three[0].text == "decltype");
+        let typed = Vec::from_iter(typed.map(|three| three[2].text));
+        let respell = |range: Range<usize>| {
+            let (words, names) = (&all[range.clone()], declared(&all[range.clone()]));
+            // A union would change these: the type of a name, a macro's statements, and an
+            // alignment before the declaration, which only the first name would keep.
+            let would_change = names.iter().any(|(_, name)| typed.contains(name))
+                || words[..words.len() - 1].iter().any(|word| statements.contains(word.text))
+                || (names.len() > 1
+                    && all[..range.start].last().is_some_and(|word| word.text == ")"));
+            if is_extern(words) {
+                lengths(words).filter(|length| is_open(length)).flatten().map(blank).collect()
+            } else if are_numbers(words) || would_change {
+                without(words, &["__device__"])
+            } else {
+                unconstructed(words)
+            }
         };
-        places.filter_map(|at| declaration(words, at)).flat_map(respell).collect()
+        // The log may stop before it names them all, so each one in the program is respelled.
+        declarations(all).into_iter().flat_map(respell).collect()
     }))
+}
+
+/// Runs `compile` with each `extern __shared__` array that has a length made a definition.
+///
+/// That is what nvcc makes of it in a program of one source. The launch does not provide its memory.
+pub(crate) fn with_sized_arrays_defined<T>(
+    unit: &Unit,
+    compile: impl Fn(&Unit) -> Result<T>,
+) -> Result<T> {
+    let mut lines = unit.sources.iter().chain(&unit.headers).flat_map(|(_, text)| text.lines());
+    let may_be_one = |line: &str| {
+        line.contains("extern") && line.contains("__shared__") && !line.contains("[];")
+    };
+    if unit.sources.len() > 1 || !lines.any(may_be_one) {
+        return compile(unit);
+    }
+    let text = Text::new(unit);
+    let defined = unit.edited(|file, _| {
+        let all = &text.files[file].words;
+        let sized = declarations(all)
+            .into_iter()
+            .map(|range| &all[range])
+            .filter(|words| lengths(words).next().is_some() && !lengths(words).any(is_open));
+        sized.flat_map(|words| without(words, &["extern"])).collect()
+    });
+    match compile(&defined) {
+        // The program has the definition too.
+        Err(Error::Rejected { log, .. }) if log.contains("redefinition of") => compile(unit),
+        outcome => outcome,
+    }
 }

@@ -24,8 +24,10 @@ __global__ void answer(double* out) {
     __shared__ __align__(32) Force forces[threads],
         total;
     __device__ __shared__ volatile int count;
-    extern __shared__ float launched[256];
-    static_assert(sizeof forces == 32 && __LINE__ == 28);
+    extern __shared__ float sized[256];
+    extern __shared__ float second[2];
+    static_assert(sizeof forces == 32 && __LINE__ == 29);
+    static_assert(std::is_same_v<decltype(count), volatile int>);
 
     // This must not copy the array.
     const auto other = [=] { return forces[1].x; };
@@ -33,11 +35,14 @@ __global__ void answer(double* out) {
     forces[first(threadIdx)].x = 3 * own.x;
     if (own.x == 1) {
         total.y = 4;
+        sized[0] = sized[255] = 8;
+        second[0] = 9;
         count = 5;
         outside = 6;
     }
     __syncthreads();
     const double neighbour = from_the_neighbour(6 + own.x);
     if (own.x == 0)
-        *out = other() + 10 * total.y + 100 * count + 1000 * outside + 10000 * neighbour + depth(blockIdx);
+        *out = other() + 10 * total.y + 100 * count + 1000 * outside + 10000 * neighbour + depth(blockIdx) +
+               1e5 * sized[0] + 1e6 * second[0] + 1e7 * sized[255];
 }

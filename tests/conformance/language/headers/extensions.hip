@@ -51,6 +51,13 @@ template <class T> __device__ T min(T, T);
 template <class T> __device__ T min(T, T) { return 8; }
 __device__ double atomicSub(double*, double) { return 9; }
 
+#define __typeof decltype
+__device__ void clear(double* out) {
+    __typeof(*out) reference = *out;
+    static_assert(std::is_same_v<decltype(reference), double&>);
+    reference = 0;
+}
+
 // These braces are a macro's argument, and no expression.
 __device__ [[maybe_unused]] int count(int limit) {
     int sum = 0;
@@ -73,9 +80,9 @@ __global__ void answer(double* out) {
         min(short(1), short(2)), int(atomicSub(out, 1.0)), twice(2), int(2 * narrowed[0]), int(x + y + z),
         int((unsigned __int128)blockDim.x << 64 >> 64), count(2), int(27 * ninths[0] * π / 3 + 0.5), red(&colour),
     };
-#pragma unroll
+#pragma unroll sizeof(typeof(*out))
     if (blockDim.x == 1)
-        *out = 0;
+        clear(out);
     for (const int digit : digits)
         *out = 10 * *out + digit;
 }

@@ -97,7 +97,7 @@ fn a_source_with_the_extensions_of_nvcc_runs() -> Test {
 #[serial]
 fn shared_variables_and_indices_work_in_the_forms_that_nvcc_takes() -> Test {
     let program = Program::new("declarations.cu", include_str!("declarations.hip"));
-    assert_eq!(answer(&program, 2)?, 76_543.0);
+    assert_eq!(answer(&program, 2)?, 89_876_543.0);
     Ok(())
 }
 
