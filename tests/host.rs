@@ -161,6 +161,25 @@ fn only_the_fast_loop_needs_more_than_the_oldest_processor() -> Test {
     Ok(())
 }
 
+fn host_image(program: Program) -> device_toolchain::Result<device_toolchain::Image> {
+    device_toolchain::Request::new("host".parse().unwrap()).image(&program.kernel("answer"))
+}
+
+#[test]
+fn a_kernel_cannot_call_what_throws() {
+    let source = include_str!("conformance/language/headers/throwing.hip");
+    let error = host_image(Program::new("a.cu", source).define("WORD", "at(*out)")).unwrap_err();
+    assert!(error.to_string().contains("exception"), "{error}");
+}
+
+#[test]
+fn a_source_with_a_branch_for_each_vendor_gets_that_of_nvcc() -> Test {
+    let source = "#if defined(__NVCC__)\ntypedef float real;\n#elif defined(__HIP__)\n\
+                  typedef double real;\n#endif\n__global__ void answer(real) {}";
+    assert_eq!(host_image(Program::new("a.cu", source))?.kernels[0].slots[0].bytes, 4);
+    Ok(())
+}
+
 #[test]
 fn the_forks_of_a_recording_take_memory_in_proportion_to_their_number() -> Test {
     in_child(|| {

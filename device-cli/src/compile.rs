@@ -57,9 +57,12 @@ pub fn run(options: &Options) -> Result<Report> {
     ensure!(!targets.is_empty(), "--target names no target");
     let (program, mut lines, mut reports) = (program(options)?, Vec::new(), Vec::new());
     for target in targets {
-        let request =
-            Request { is_ahead_of_time: options.ahead_of_time, ..Request::new(target.clone()) };
-        let (compiler, unlisted) = (request.compiler()?, request.unlisted_kernels(&program)?);
+        let request = Request {
+            is_ahead_of_time: options.ahead_of_time,
+            falls_back: true,
+            ..Request::new(target.clone())
+        };
+        let unlisted = request.unlisted_kernels(&program)?;
         let (templates, others): (Vec<_>, Vec<_>) =
             unlisted.into_iter().partition(|name| name.contains("<...>"));
         // Arguments and parameters are spelt as in their own namespace, so only plain names are tried.
@@ -68,6 +71,7 @@ pub fn run(options: &Options) -> Result<Report> {
             .filter(|name| options.kernel.is_empty() && !name.contains(['<', '(']))
             .cloned();
         let image = request.image(&plain.fold(program.clone(), Program::kernel))?;
+        let compiler = image.compiler.unwrap_or_default();
         lines.push(format!("{target}: {} bytes, from {compiler}", image.bytes.len()));
         if image.kernels.is_empty() && others.is_empty() && templates.is_empty() {
             lines.push("  it has no kernels".into());

@@ -180,6 +180,34 @@ fn compile_reports_every_kernel_by_its_name_for_both_vendors() {
 
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
+fn compile_turns_to_hipcc_for_what_the_run_time_compilers_lack() {
+    let optional = b"#include <optional>\n\
+        __global__ void k(int* x) { *x = std::optional<int>(x[1]).value_or(0); }";
+    let barrier = b"#include <cooperative_groups.h>\n\
+        __global__ void k() { cooperative_groups::this_grid().sync(); }";
+    let root = folder_of(&[("optional.hip", optional), ("barrier.hip", barrier)]);
+    for target in ["sm_90", "gfx942"] {
+        let compile =
+            |file| finish(cli().current_dir(&root).args(["compile", file, "--target", target]));
+        let report = compile("optional.hip").success();
+        assert!(report.contains("hipcc\n  k: "), "{report}");
+        assert!(compile("barrier.hip").stderr.contains("no grid-wide barrier"));
+    }
+}
+
+#[test]
+fn compile_lists_the_kernels_of_a_source_whose_macros_clash_with_a_header() {
+    let root = folder_of(&[(
+        "a.cu",
+        include_bytes!("../../tests/conformance/language/headers/macros.hip"),
+    )]);
+    let report =
+        finish(cli().current_dir(&root).args(["compile", "a.cu", "--target", "host"])).success();
+    assert!(report.ends_with("  answer\n"), "{report}");
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
 fn compile_refuses_what_loading_would_refuse() {
     let source = b"#if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)\n#error at load\n#endif";
     let root = folder_of(&[("a.hip", source)]);

@@ -74,7 +74,7 @@ fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
 ///
 /// Those macros are not defined at first, since they may also guard what only NVIDIA has. The second
 /// argument of `compile` lets it cut rejected functions. That would hide the lack of the macros, so
-/// without them it comes last.
+/// without them it comes last, unless the program has code for HIP.
 pub(crate) fn with_cuda_macros<T>(
     unit: &Unit,
     platform: Platform,
@@ -82,7 +82,8 @@ pub(crate) fn with_cuda_macros<T>(
     compile: impl Fn(&Unit, bool) -> Result<T>,
 ) -> Result<T> {
     let mut choices = expected_macros(unit, platform);
-    let first = compile(unit, choices.is_empty());
+    let is_meant = choices.is_empty() || (platform == Platform::Host && knows_hip(unit));
+    let first = compile(unit, is_meant);
     let has_failed = match &first {
         Ok(product) => lacks_kernels(product),
         Err(error) => matches!(error, Error::Rejected { .. } | Error::Image(_) | Error::Program(_)),
@@ -104,11 +105,17 @@ pub(crate) fn with_cuda_macros<T>(
         }
     }
     match (first, second_error) {
+        (Err(first), Some(second)) if is_meant => Err(with_both_causes(first, &second)),
         (Err(_), Some(second)) => {
             compile(unit, true).map_err(|last| with_both_causes(last, &second))
         }
         (first, _) => first,
     }
+}
+
+fn knows_hip(unit: &Unit) -> bool {
+    let mut files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
+    files.any(|file| tokens(&file.text).iter().any(|token| token.text.starts_with("__HIP")))
 }
 
 fn is_the_linkers(error: &Error) -> bool {
@@ -140,9 +147,9 @@ fn expected_macros(unit: &Unit, platform: Platform) -> Vec<Vec<(&'static str, &'
     let all: Vec<_> = files.flat_map(|file| tokens(&file.text)).collect();
     let words: Vec<_> = all.iter().map(|token| token.text).collect();
     let (macros, is_nvidia) = (nvcc_macros(platform), platform == Platform::Nvidia);
-    // A program that knows HIP has code for the other platforms.
-    let knows_hip = |word: &&str| word.starts_with("__HIP") || word.starts_with("ANYDEVICE_");
-    if !is_nvidia && words.iter().any(knows_hip) {
+    // A program that knows HIP has code of its own for AMD, and its code for CUDA may be wrong there.
+    let knows_anydevice = words.iter().any(|word| word.starts_with("ANYDEVICE_"));
+    if !is_nvidia && (knows_anydevice || (platform == Platform::Amd && knows_hip(unit))) {
         return Vec::new();
     }
     let usual = macros.iter().any(|(name, _)| words.contains(name)).then(|| macros.to_vec());

@@ -1,7 +1,7 @@
 //! From a program to an image: an embedded one, else a cached one, else a new one.
 
 use crate::compilers::{Compile, Compiler, kernels};
-use crate::device_code::{with_device_code, with_sized_arrays_defined};
+use crate::device_code::{with_device_code, with_sized_externs_defined};
 use crate::dialect::{with_cuda_macros, with_standard};
 use crate::float_environment::Untrapped;
 use crate::shield::shielded;
@@ -49,6 +49,8 @@ pub struct Request {
     pub cache: Cache,
     /// Whether hipcc, clang and nvcc are tried before the run-time compilers.
     pub is_ahead_of_time: bool,
+    /// Whether hipcc, clang or nvcc gets a program that a run-time compiler has rejected.
+    pub falls_back: bool,
     /// The words that go before an offline compiler's command, such as `ccache`.
     pub launcher: Vec<String>,
     /// The host's compiler and its arguments, in place of `CXX`.
@@ -71,6 +73,7 @@ impl Request {
             driver,
             cache,
             is_ahead_of_time,
+            falls_back: false,
             launcher,
             host_compiler,
             skips_embedded,
@@ -141,38 +144,59 @@ impl Request {
             return Image::parse(self.target.clone(), bytes);
         }
         let compiler = Compiler::find(self).map_err(|error| self.unembedded(program, error))?;
-        log::debug!(
-            "compiling {} for {} with {}",
-            unit.recipe.name(),
-            self.target,
-            compiler.name()
-        );
-        let (flags, platform) = (self.flags(&unit, &compiler)?, self.target.platform());
-        let compile_as_spelled = |unit: &Unit| {
-            let unit = &*shielded(unit);
-            with_standard(unit, platform, &flags, |flags| match platform {
-                Platform::Host => compiler.compile(unit, flags),
-                _ => kernels::compile(&compiler, platform, unit, flags),
-            })
-        };
-        let compile = |unit: &Unit| match platform {
-            Platform::Nvidia => compile_as_spelled(unit),
-            _ => with_sized_arrays_defined(unit, compile_as_spelled),
-        };
-        // The host's image lists only the kernels that are named.
-        let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();
-        let image = with_cuda_macros(&unit, platform, lacks_kernels, |unit, may_cut| {
-            with_device_code(unit, platform, may_cut, compile)
-        })?;
+        let (mut files, mut outcome) = (compiler.files(), self.compile(&unit, &compiler));
+        if self.falls_back
+            && outcome.as_ref().is_err_and(|error| may_need_the_offline_compiler(&unit, error))
+            && let Some(offline) = compiler.offline_twin(self)
+            && let Ok(image) = self.compile(&unit, &offline)
+        {
+            log::info!(
+                "{} has rejected {}, and {} took it",
+                compiler.name(),
+                unit.recipe.name(),
+                offline.name()
+            );
+            files.extend(offline.files());
+            outcome = Ok(image);
+        }
+        let image = outcome?;
         // PTX for an older target is left to the driver's own cache.
         // If a header outside the program has changed meanwhile, the image may be of either text.
         if let Some(key) = key
             && image.target == self.target
             && self.key(&unit).as_ref() == Some(&key)
         {
-            self.cache.put(&key, &compiler.files(), &image.bytes);
+            self.cache.put(&key, &files, &image.bytes);
         }
         Ok(image)
+    }
+
+    /// Makes every attempt with one compiler.
+    fn compile(&self, unit: &Unit, compiler: &Compiler) -> Result<Image> {
+        log::debug!(
+            "compiling {} for {} with {}",
+            unit.recipe.name(),
+            self.target,
+            compiler.name()
+        );
+        let (flags, platform) = (self.flags(unit, compiler)?, self.target.platform());
+        let compile_as_spelled = |unit: &Unit| {
+            let unit = &*shielded(unit);
+            with_standard(unit, platform, &flags, |flags| match platform {
+                Platform::Host => compiler.compile(unit, flags),
+                _ => kernels::compile(compiler, platform, unit, flags),
+            })
+        };
+        let compile = |unit: &Unit| match platform {
+            Platform::Nvidia => compile_as_spelled(unit),
+            _ => with_sized_externs_defined(unit, compile_as_spelled),
+        };
+        // The host's image lists only the kernels that are named.
+        let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();
+        let image = with_cuda_macros(unit, platform, lacks_kernels, |unit, may_cut| {
+            with_device_code(unit, platform, may_cut, compile)
+        })?;
+        Ok(Image { compiler: Some(compiler.name()), ..image })
     }
 
     /// The cache's key, unless the program may read files that the key would not cover.
@@ -193,7 +217,7 @@ impl Request {
             driver,
             is_ahead_of_time,
             host_compiler,
-            self.checks_accesses,
+            (self.checks_accesses, self.falls_back),
             variables,
             outside_files(unit.recipe).ok()?.1,
             Compiler::whereabouts(self),
@@ -225,4 +249,12 @@ impl Request {
             other => other,
         }
     }
+}
+
+/// Whether a run-time compiler's `error` may come from its lack of the system's standard library, or
+/// of the vendor's libraries.
+fn may_need_the_offline_compiler(unit: &Unit, error: &Error) -> bool {
+    // nvcc would take a barrier across the grid, which no launch of ours supports.
+    let is_final = |log: &str| log.contains("no grid-wide barrier");
+    unit.includes_other_headers && matches!(error, Error::Rejected { log, .. } if !is_final(log))
 }

@@ -35,6 +35,8 @@ pub(crate) struct Unit<'a> {
     pub headers: Vec<(String, String)>,
     /// Whether a file includes another by an absolute path.
     pub includes_a_path: bool,
+    /// Whether a file includes anything but the HIP header and the program's own.
+    pub includes_other_headers: bool,
 }
 
 impl<'a> Unit<'a> {
@@ -57,7 +59,8 @@ impl<'a> Unit<'a> {
         let mut lines = files.iter().flat_map(|text| text.lines());
         let includes_a_path =
             lines.clone().any(|line| included(line).is_some_and(|(name, _)| name.starts_with('/')));
-        let is_closed = recipe.flags.is_empty() && lines.all(stays_inside);
+        let includes_other_headers = !lines.all(stays_inside);
+        let is_closed = recipe.flags.is_empty() && !includes_other_headers;
         let mut preamble = preamble(&files, is_closed);
         if !recipe.functions.is_empty() {
             preamble += "#include <anydevice/detail/apply.h>\n";
@@ -72,7 +75,7 @@ impl<'a> Unit<'a> {
             }
             sources.push((format!("source-{index}.cpp"), text + source));
         }
-        Ok(Self { recipe, hash, names, sources, headers, includes_a_path })
+        Ok(Self { recipe, hash, names, sources, headers, includes_a_path, includes_other_headers })
     }
 
     /// The same, with each source between two directives that the HIP header does not see.

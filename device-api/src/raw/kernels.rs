@@ -104,7 +104,8 @@ impl Operation {
         let _untrapped = Untrapped::enter();
         let device = self.description();
         let (driver, cache) = (device.driver.clone(), self.device.options.cache.clone());
-        let mut request = Request { driver, cache, ..Request::new(device.target.clone()) };
+        let mut request =
+            Request { driver, cache, falls_back: true, ..Request::new(device.target.clone()) };
         request.checks_accesses = self.device.checks_accesses();
         request.publishes_symbols = self.device.options.publishes_symbols;
         let find = |request: &Request| request.image(program).map_err(|e| self.error(e.into()));

@@ -57,6 +57,10 @@ const GCC_FLAGS: &[&str] = &[
 const LINK_FLAGS: &[&str] =
     &["-shared", "-nostartfiles", "-Wl,-Bsymbolic,--gc-sections,--as-needed,--no-undefined"];
 
+/// Makes the link fail if any code that is left throws, catches or casts by a run-time type.
+const WITHOUT_EXCEPTIONS: &str =
+    "-Wl,--wrap=__cxa_throw,--wrap=__cxa_rethrow,--wrap=__cxa_begin_catch,--wrap=__dynamic_cast";
+
 pub(crate) struct HostCompiler {
     tool: Tool,
     target: Target,
@@ -112,6 +116,17 @@ impl HostCompiler {
         flags.push(format!("-DANYDEVICE_WARP_SIZE={}", self.target.warp_size()));
         flags.push(format!("-fdebug-prefix-map={}={}", folder.display(), *SOURCE_FOLDER));
         flags
+    }
+
+    /// Compiles with the program's `flags`, and links with `link_flags` after the usual ones.
+    fn build(&self, unit: &Unit, flags: &[String], link_flags: &[&str]) -> Result<Image> {
+        let job = Job::new(self, unit, flags)?;
+        let mut link = [job.compile_with_entries()?, words(link_flags)].concat();
+        if self.is_checked {
+            job.write_hooks()?;
+            link.extend(words(&[checked::LINK_FLAGS, &["hooks.o"]].concat()));
+        }
+        Image::parse(self.target.clone(), self.tool.make(unit, job.folder.path(), &link, "image")?)
     }
 
     /// The readable names of the program's kernels.
@@ -270,14 +285,25 @@ impl Compile for HostCompiler {
     }
 
     fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
-        let job = Job::new(self, unit, flags)?;
-        let mut link = job.compile_with_entries()?;
-        if self.is_checked {
-            job.write_hooks()?;
-            link.extend(words(&[checked::LINK_FLAGS, &["hooks.o"]].concat()));
+        match self.build(unit, flags, &[]) {
+            // Inline host code may throw. If the linker finds that a kernel does, the first error stands.
+            Err(error) if needs_only_exceptions(&error) => {
+                let flags = [flags, &words(&["-fexceptions", "-frtti"])].concat();
+                let throws = |second: &Error| second.to_string().contains("__wrap_");
+                self.build(unit, &flags, &[WITHOUT_EXCEPTIONS])
+                    .map_err(|second| if throws(&second) { error } else { second })
+            }
+            outcome => outcome,
         }
-        Image::parse(self.target.clone(), self.tool.make(unit, job.folder.path(), &link, "image")?)
     }
+}
+
+/// Whether each of a compiler's errors is about exceptions or run-time types being turned off.
+fn needs_only_exceptions(error: &Error) -> bool {
+    let Error::Rejected { log, .. } = error else { return false };
+    let mut errors = log.lines().filter(|line| line.contains("error: ")).peekable();
+    let signs = ["-fexceptions", "exceptions disabled", "-fno-rtti", "-frtti"];
+    errors.peek().is_some() && errors.all(|line| signs.iter().any(|sign| line.contains(sign)))
 }
 
 fn symbols(object: &[u8], wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<String>> {

@@ -77,6 +77,12 @@ impl Compiler {
             .or_else(|one| second().map_err(|other| Error::Unavailable(format!("{one}; {other}"))))
     }
 
+    /// The offline compiler for the same target, if this is a run-time one and that is installed.
+    pub fn offline_twin(&self, request: &Request) -> Option<Self> {
+        let is_run_time = matches!(self, Self::Hiprtc(_) | Self::Nvrtc(_));
+        is_run_time.then(|| Offline::find(request).ok().map(Self::from)).flatten()
+    }
+
     /// What, beside the variables, decides which compiler is found. This loads and runs nothing.
     pub fn whereabouts(request: &Request) -> Vec<Option<PathBuf>> {
         let (sdk, names, programs) = match request.target {

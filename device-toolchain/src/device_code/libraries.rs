@@ -60,7 +60,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("cblas.h lapacke.h mkl.h mkl_cblas.h mkl_lapacke.h", "cblas_ LAPACKE_ lapack_ MKL_"),
     ("fftw3.h fftw3-mpi.h", "fftw FFTW_"),
     ("gsl/", "gsl_ GSL_"),
-    ("magma.h magma_v2.h magma_lapack.h", "magma MAGMA_"),
+    ("magma.h magma_*", "magma MAGMA_"),
     ("petsc.h petscsys.h petscvec.h petscmat.h petscksp.h petscdmda.h", "Petsc PETSC_"),
     ("HYPRE.h HYPRE_krylov.h HYPRE_parcsr_ls.h HYPRE_struct_ls.h", "HYPRE_"),
     ("sundials/ cvode/ arkode/ nvector/ sunlinsol/ sunmatrix/", "SUN N_Vector sunreal realtype"),
@@ -71,7 +71,7 @@ const LIBRARIES: &[(&str, &str)] = &[
     ("armadillo", "arma:: ARMA_"),
     ("xtensor/ xtensor.hpp xtensor-blas/ xtl/", "xt:: xtl:: XTENSOR_"),
     // File formats.
-    ("hdf5.h hdf5_hl.h H5Cpp.h highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
+    ("hdf5.h hdf5_hl.h H5* highfive/", "H5:: H5_ H5T_ hid_t hsize_t HighFive::"),
     ("netcdf netcdf.h netcdf_meta.h netcdf_par.h netcdfcpp.h pnetcdf.h", "nc_type NC_ netCDF::"),
     ("adios2.h openPMD/ silo.h", "adios2:: ADIOS2_ openPMD:: DBfile SILO_"),
     ("cgnslib.h pcgnslib.h", "cgsize_t CG_ CGNS_"),
@@ -129,7 +129,9 @@ const THRUST_COMPLEX: &str = "thrust/complex.h";
 
 /// Whether `word` belongs to a library and means something in its substitute too.
 pub(super) fn is_substituted(word: &str) -> bool {
-    SUBSTITUTED.contains(&word) || matches!(word, "THRUST_VERSION" | "CUB_VERSION")
+    SUBSTITUTED.contains(&word)
+        || matches!(word, "THRUST_VERSION" | "CUB_VERSION")
+        || word.starts_with("THRUST_DEVICE_SYSTEM")
 }
 
 /// The directive that takes the place of the `#include` of a missing library's `header`.

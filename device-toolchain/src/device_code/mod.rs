@@ -36,7 +36,7 @@ pub(crate) use own::with_own_functions;
 use qualifiers::Qualifiers;
 use reach::{Reach, Rule};
 use rejection::Rejection;
-pub(crate) use shared::{with_shared_respelled, with_sized_arrays_defined};
+pub(crate) use shared::{with_shared_respelled, with_sized_externs_defined};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;

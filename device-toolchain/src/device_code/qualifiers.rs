@@ -19,6 +19,8 @@ pub(super) struct Qualifiers<'a> {
     /// The owners and names of the device functions that have a prototype. Their definitions need
     /// not repeat the qualifier.
     prototypes: HashSet<(Option<&'a str>, &'a str)>,
+    /// The kernels that are defined outside their namespaces, which needs their prototypes.
+    outside_kernels: HashSet<&'a str>,
     /// For each name of a function, whether device code may use any function of that name.
     functions: HashMap<&'a str, bool>,
 }
@@ -30,6 +32,7 @@ fn names_a_host_library(one: &Declaration) -> bool {
 impl<'a> Qualifiers<'a> {
     pub fn new(text: &Text<'a>, all: &[Declaration<'a>]) -> Self {
         let device = [GPU_QUALIFIERS, &["__shared__", "constexpr", "consteval"]].concat();
+        let outside = all.iter().filter(|one| one.has_kernel && one.is_out_of_line());
         let mut qualifiers = Self {
             device: text.standing_for(&device),
             gpu: text.standing_for(GPU_QUALIFIERS),
@@ -38,6 +41,7 @@ impl<'a> Qualifiers<'a> {
             types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
             beyond_classes: text.standing_for(&["typedef", "using", "enum", "template"]),
             prototypes: HashSet::new(),
+            outside_kernels: outside.flat_map(|one| &one.names).copied().collect(),
             functions: HashMap::new(),
         };
         for one in all.iter().filter(|one| one.kind == Kind::Function && !one.has_body) {
@@ -65,7 +69,9 @@ impl<'a> Qualifiers<'a> {
         let is_constant = || one.head.iter().any(|word| self.constant.contains(word));
         // Only a launch needs a kernel's prototype, and clang rejects one where it is lenient.
         if one.kind == Kind::Function && one.has_kernel {
-            return one.has_body || one.has("template") || one.has("extern") || one.has("static");
+            return one.has_body
+                || ["template", "extern", "static"].iter().any(|word| one.has(word))
+                || one.names.iter().any(|name| self.outside_kernels.contains(name));
         }
         self.is_device(one)
             || match one.kind {

@@ -134,10 +134,10 @@ pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Un
     }))
 }
 
-/// Runs `compile` with each `extern __shared__` array that has a length made a definition.
+/// Runs `compile` with each `extern __shared__` variable of a known size made a definition.
 ///
 /// That is what nvcc makes of it in a program of one source. The launch does not provide its memory.
-pub(crate) fn with_sized_arrays_defined<T>(
+pub(crate) fn with_sized_externs_defined<T>(
     unit: &Unit,
     compile: impl Fn(&Unit) -> Result<T>,
 ) -> Result<T> {
@@ -154,7 +154,7 @@ pub(crate) fn with_sized_arrays_defined<T>(
         let sized = declarations(all)
             .into_iter()
             .map(|range| &all[range])
-            .filter(|words| lengths(words).next().is_some() && !lengths(words).any(is_open));
+            .filter(|words| !declared(words).is_empty() && !lengths(words).any(is_open));
         sized.flat_map(|words| without(words, &["extern"])).collect()
     });
     match compile(&defined) {

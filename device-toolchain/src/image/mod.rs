@@ -35,6 +35,8 @@ pub struct Image {
     pub functions: Vec<(String, Vec<Operand>)>,
     /// A file with the same code, which the host loads in its place so that tools can read it.
     pub path: Option<PathBuf>,
+    /// The name of the compiler that has just made it. An embedded or cached image has none.
+    pub compiler: Option<String>,
     /// The names that its markers resolve, each with its kernel's symbol.
     pub(crate) marked: Vec<(String, String)>,
 }
@@ -188,7 +190,17 @@ impl Image {
             Target::Nvidia { .. } => !bytes.ends_with(READ_ONLY_TRAILER),
             _ => !globals.is_empty(),
         };
-        Ok(Self { target, bytes, kernels, globals, writes_globals, functions, path: None, marked })
+        Ok(Self {
+            target,
+            bytes,
+            kernels,
+            globals,
+            writes_globals,
+            functions,
+            path: None,
+            compiler: None,
+            marked,
+        })
     }
 
     /// The one kernel that `name` means, in the spelling of [`kernel_name`](crate::kernel_name).

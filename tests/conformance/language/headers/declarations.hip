@@ -25,7 +25,7 @@ __global__ void answer(double* out) {
         total;
     __device__ __shared__ volatile int count;
     extern __shared__ float sized[256];
-    extern __shared__ float second[2];
+    extern __shared__ float second;
     static_assert(sizeof forces == 32 && __LINE__ == 29);
     static_assert(std::is_same_v<decltype(count), volatile int>);
 
@@ -36,7 +36,7 @@ __global__ void answer(double* out) {
     if (own.x == 1) {
         total.y = 4;
         sized[0] = sized[255] = 8;
-        second[0] = 9;
+        second = 9;
         count = 5;
         outside = 6;
     }
@@ -44,5 +44,5 @@ __global__ void answer(double* out) {
     const double neighbour = from_the_neighbour(6 + own.x);
     if (own.x == 0)
         *out = other() + 10 * total.y + 100 * count + 1000 * outside + 10000 * neighbour + depth(blockIdx) +
-               1e5 * sized[0] + 1e6 * second[0] + 1e7 * sized[255];
+               1e5 * sized[0] + 1e6 * second + 1e7 * sized[255];
 }

@@ -107,6 +107,8 @@ using namespace std;
 // A shared header often declares host functions beside its device functions.
 void report(ostream& out, const vector<double>& values, const map<string, int>& names);
 
+static_assert(sizeof PRId64 == 3 && PRIu64[1] == 'u' && PRIx32[0] == 'x');
+
 extern "C" __global__ void answer(double* out) {
     *out = max(sqrt(16.0), 3.0) + min(1, 2) + abs(-2);
 }

@@ -103,6 +103,14 @@ fn shared_variables_and_indices_work_in_the_forms_that_nvcc_takes() -> Test {
 
 #[test]
 #[serial]
+fn a_macro_may_make_a_class_whose_host_functions_throw() -> Test {
+    let source = include_str!("throwing.hip");
+    assert_eq!(answer(&Program::new("throwing.cu", source), 1)?, 42.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn a_struct_with_fields_of_the_host_has_its_size() -> Test {
     let bytes = 16 + 16 + 520 + 512 + 528 + 5000 + 2504 + 8 + 8 + 16 + 8 + 8 + 8 + 16 + 8;
     let found = answer(&Program::new("fields.cu", include_str!("fields.hip")), 1)?;

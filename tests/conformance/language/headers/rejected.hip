@@ -55,6 +55,10 @@ struct Plugin { MPI_Comm ranks; };
 struct Checker : Plugin { ~Checker(); enum { limit = 3000 }; };
 Checker::~Checker() = default;
 
+// A launch needs the prototype, and so does a definition outside the namespace.
+namespace kernels { __global__ void idle(double*); }
+__global__ void kernels::idle(double*) {}
+
 __global__ void answer(double* out) {
     static_assert(sizeof(Model) == 24 && sizeof(Failure) == 16);
     static_assert(sizeof(std::iterator_traits<const short*>::value_type) == 2);

@@ -11,6 +11,10 @@
 #include <thrust/random.h>
 #include <thrust/sort.h>
 
+#if THRUST_DEVICE_SYSTEM != THRUST_DEVICE_SYSTEM_CUDA || !THRUST_DEVICE_SYSTEM
+#error "this source is for a GPU"
+#endif
+
 __global__ void table(double* raw) {
     const thrust::device_ptr<double> out = thrust::device_pointer_cast(raw);
     thrust::default_random_engine engine;
