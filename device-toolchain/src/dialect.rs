@@ -184,6 +184,7 @@ fn needs_cpp20(unit: &Unit, platform: Platform) -> bool {
     let is_sign = |words: &[&str]| match *words {
         ["consteval" | "constinit", ..] | ["std", "::", "numbers", _] | ["<", "=", ">", _] => true,
         ["include", "<", "bit" | "concepts" | "numbers" | "ranges" | "span", ">"] => true,
+        ["include", "<", "source_location", ">"] => true,
         // Older code may use these two words as names.
         [">", "concept", _, "="] => true,
         [">" | ")", "requires", next, _] => next == "(" || is_identifier(next),

@@ -250,6 +250,12 @@ impl<'a> Job<'a> {
                 Err(error) => failure = Some((guess, error)),
             }
         }
+        // A mistake in the source comes before one in a name, which it may have caused.
+        let check_the_sources = || self.compile(&vec![String::new(); unit.sources.len()]);
+        let has_failed = failure.is_some();
+        if has_failed {
+            check_the_sources()?;
+        }
         let declared = self.survey()?;
         let attempt = |entries: Vec<String>| match failure.filter(|(tried, _)| *tried == entries) {
             Some((_, error)) => Err(error),
@@ -259,8 +265,9 @@ impl<'a> Job<'a> {
             Ok(link) => return Ok(link),
             Err(error) => error,
         };
-        // A mistake in the source comes before one in a name, which it may have caused.
-        self.compile(&vec![String::new(); declared.len()])?;
+        if !has_failed {
+            check_the_sources()?;
+        }
         let precise = entries(unit, &declared, |name| name.is_quoted_in(&error));
         let outcome = match (precise, entries(unit, &declared, |_| false)) {
             (Ok(precise), Ok(tried)) if precise != tried => self.compile(&precise),

@@ -140,9 +140,13 @@ pub(super) fn without_the_rest<'a>(
     let outside = Vec::from_iter(used.chain(&conditions).copied());
     conditions.retain(|word| !is_namespace(word) && !is_substituted(word));
     let (unused, untested) = (Libraries::unused_by(&outside), Libraries::unused_by(&conditions));
+    // A standard header such as `<typeindex>` is mostly named after what it declares.
+    let plain: HashSet<_> = outside.iter().map(|word| word.replace('_', "")).collect();
+    let is_unused =
+        |header: &str| unused.has_header(header) && !plain.contains(&header.replace('_', ""));
     // Without a library that is missing anyway, the compiler shows which code uses it.
     let is_left_out = |header: &str| {
-        unused.has_header(header) || (missing.has_header(header) && untested.has_header(header))
+        is_unused(header) || (missing.has_header(header) && untested.has_header(header))
     };
     let needs_hip_types = outside.iter().any(|word| is_a_hip_type(word));
     let mut smaller = unit.edited(|index, content| {
