@@ -1,5 +1,6 @@
 //! Second attempts for a program that is not HIP C++17, and whose text shows what it is instead.
 
+use crate::edits::insertion;
 use crate::tokens::{Token, is_identifier, lines, tokens};
 use crate::unit::Unit;
 use crate::{Error, Platform, Result};
@@ -48,24 +49,34 @@ fn is_for_any_gpu(all: &[Token]) -> bool {
 /// The macro that says that the language is HIP. Eigen refuses it beside `__NVCC__`.
 const HIP: &str = "__HIPCC__";
 
-/// The program with `macros` defined, and without [`HIP`] if that is among them.
-fn disguised<'a>(unit: &Unit<'a>, macros: &[(&str, &str)]) -> Unit<'a> {
-    let mut disguised = unit.clone();
-    for &(name, value) in macros {
-        if !["__NVCC__", ARCHITECTURE.0, HIP].contains(&name) {
-            disguised.define_if_absent(name, "", value);
-            continue;
-        }
-        // Our headers and the system's choose their code by these, so only the program's files may
-        // see a change. They get another name there.
-        let alias = format!("ANYDEVICE{name}");
-        disguised = disguised.edited(|_, text| {
-            let uses = tokens(text).into_iter().filter(|token| token.text == name);
-            uses.map(|token| (token.bytes(), alias.clone())).collect()
-        });
-        if name != HIP {
-            disguised.define_if_absent(&alias, "", value);
-        }
+/// Some of nvcc's macros, and which files see them.
+struct Disguise {
+    macros: Vec<(&'static str, &'static str)>,
+    /// Whether the files that have code for HIP, such as Eigen's, are left as they are.
+    spares_hip_files: bool,
+}
+
+fn knows_hip(all: &[Token]) -> bool {
+    all.iter().any(|token| token.text.starts_with("__HIP"))
+}
+
+/// The program with the macros defined, and without [`HIP`] if that is among them.
+fn disguised<'a>(unit: &Unit<'a>, Disguise { macros, spares_hip_files }: &Disguise) -> Unit<'a> {
+    // Our headers and the system's choose their code by these, so only the program's files may see a
+    // change. They get another name there.
+    let is_renamed = |name: &str| {
+        macros.iter().any(|(one, _)| *one == name)
+            && (*spares_hip_files || ["__NVCC__", ARCHITECTURE.0, HIP].contains(&name))
+    };
+    let mut disguised = unit.edited(|_, text| {
+        let all = tokens(text);
+        let is_spared = *spares_hip_files && knows_hip(&all);
+        let uses = all.iter().filter(|token| !is_spared && is_renamed(token.text));
+        uses.map(|token| insertion(token.start, "ANYDEVICE")).collect()
+    });
+    for &(name, value) in macros.iter().filter(|(name, _)| *name != HIP) {
+        let prefix = if is_renamed(name) { "ANYDEVICE" } else { "" };
+        disguised.define_if_absent(&format!("{prefix}{name}"), "", value);
     }
     disguised
 }
@@ -81,8 +92,8 @@ pub(crate) fn with_cuda_macros<T>(
     lacks_kernels: impl Fn(&T) -> bool,
     compile: impl Fn(&Unit, bool) -> Result<T>,
 ) -> Result<T> {
-    let mut choices = expected_macros(unit, platform);
-    let is_meant = choices.is_empty() || (platform == Platform::Host && knows_hip(unit));
+    let (mut choices, has_hip_code) = disguises(unit, platform);
+    let is_meant = choices.is_empty() || has_hip_code;
     let first = compile(unit, is_meant);
     let has_failed = match &first {
         Ok(product) => lacks_kernels(product),
@@ -92,11 +103,12 @@ pub(crate) fn with_cuda_macros<T>(
         return first;
     }
     if platform == Platform::Nvidia && refuses_hip_with_nvcc(unit, &first) {
-        choices.push([nvcc_macros(platform), &[(HIP, "")]].concat());
+        let macros = [nvcc_macros(platform), &[(HIP, "")]].concat();
+        choices.push(Disguise { macros, spares_hip_files: false });
     }
     let mut second_error = None;
-    for macros in choices {
-        match compile(&disguised(unit, &macros), true) {
+    for disguise in choices {
+        match compile(&disguised(unit, &disguise), true) {
             Ok(second) if first.is_ok() && lacks_kernels(&second) => {}
             Ok(second) => return Ok(second),
             // An attempt that has got as far as the linker shows best what is missing.
@@ -111,11 +123,6 @@ pub(crate) fn with_cuda_macros<T>(
         }
         (first, _) => first,
     }
-}
-
-fn knows_hip(unit: &Unit) -> bool {
-    let mut files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
-    files.any(|file| tokens(&file.text).iter().any(|token| token.text.starts_with("__HIP")))
 }
 
 fn is_the_linkers(error: &Error) -> bool {
@@ -141,22 +148,38 @@ fn with_both_causes(mut first: Error, second: &Error) -> Error {
     first
 }
 
-/// The sets of nvcc's macros that are worth a try, since the program tests one of them.
-fn expected_macros(unit: &Unit, platform: Platform) -> Vec<Vec<(&'static str, &'static str)>> {
-    let files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
-    let all: Vec<_> = files.flat_map(|file| tokens(&file.text)).collect();
-    let words: Vec<_> = all.iter().map(|token| token.text).collect();
-    let (macros, is_nvidia) = (nvcc_macros(platform), platform == Platform::Nvidia);
-    // A program that knows HIP has code of its own for AMD, and its code for CUDA may be wrong there.
-    let knows_anydevice = words.iter().any(|word| word.starts_with("ANYDEVICE_"));
-    if !is_nvidia && (knows_anydevice || (platform == Platform::Amd && knows_hip(unit))) {
-        return Vec::new();
-    }
-    let usual = macros.iter().any(|(name, _)| words.contains(name)).then(|| macros.to_vec());
+/// The sets of nvcc's macros that are worth a try for code of these tokens, since it tests one.
+fn expected_macros(all: &[Token], platform: Platform) -> Vec<Vec<(&'static str, &'static str)>> {
+    let macros = nvcc_macros(platform);
+    let is_tested = |(name, _): &(&str, &str)| all.iter().any(|token| token.text == *name);
+    let usual = macros.iter().any(is_tested).then(|| macros.to_vec());
     // This comes last, since the device's branch often holds assembly, and the other one plain C++.
-    let for_the_device =
-        (!is_nvidia && is_for_any_gpu(&all)).then(|| [macros, &[ARCHITECTURE]].concat());
+    let for_the_device = (platform != Platform::Nvidia && is_for_any_gpu(all))
+        .then(|| [macros, &[ARCHITECTURE]].concat());
     usual.into_iter().chain(for_the_device).collect()
+}
+
+/// The disguises to try in turn, and whether the program has code of its own for HIP.
+fn disguises(unit: &Unit, platform: Platform) -> (Vec<Disguise>, bool) {
+    let files = unit.recipe.sources.iter().chain(&unit.recipe.headers);
+    let (for_hip, others): (Vec<_>, Vec<_>) = files
+        .map(|file| tokens(&file.text))
+        .partition(|all| platform != Platform::Nvidia && knows_hip(all));
+    let (others, has_hip_code) = (others.concat(), !for_hip.is_empty());
+    let all = [&others[..], &for_hip.concat()].concat();
+    if platform != Platform::Nvidia && all.iter().any(|one| one.text.starts_with("ANYDEVICE_")) {
+        return (Vec::new(), has_hip_code);
+    }
+    let of = |tokens: &[Token], spares_hip_files| {
+        let sets = expected_macros(tokens, platform).into_iter();
+        sets.map(move |macros| Disguise { macros, spares_hip_files })
+    };
+    let mut found = Vec::from_iter(of(&others, has_hip_code));
+    // A file with code for each vendor has none for the host. On AMD its code for CUDA may be wrong.
+    if has_hip_code && platform == Platform::Host {
+        found.extend(of(&all, false));
+    }
+    (found, has_hip_code)
 }
 
 /// Whether `flag` chooses the standard of C++, as `-std=c++20` does.

@@ -227,7 +227,8 @@ impl<'a> Reach<'a> {
             known,
             open,
         };
-        for name in HashSet::<_>::from_iter(all.iter().filter_map(|one| one.namespace)) {
+        let namespaces = HashSet::<_>::from_iter(all.iter().filter_map(|one| one.namespace));
+        for &name in &namespaces {
             search.called_for.insert((name, false), vec![Fact::IsInUse(name)]);
         }
         for (index, one) in all.iter().enumerate() {
@@ -247,7 +248,11 @@ impl<'a> Reach<'a> {
                     search.learn(Fact::HasObjects(index));
                 }
                 let is_spare = is_narrow && one.kind == Kind::Function && one.class.is_none();
-                if !is_spare && qualifiers.is_root(one, file.is_source) {
+                // Kernels may need `using namespace Eigen` if the program has a copy of that library.
+                let opens_a_copy = rule == Rule::Reachable
+                    && one.kind == Kind::Directive
+                    && one.words.iter().any(|word| namespaces.contains(word));
+                if opens_a_copy || (!is_spare && qualifiers.is_root(one, file.is_source)) {
                     search.learn(Fact::Stays(index));
                 }
             }
