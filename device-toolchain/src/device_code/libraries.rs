@@ -129,9 +129,8 @@ const THRUST_COMPLEX: &str = "thrust/complex.h";
 
 /// Whether `word` belongs to a library and means something in its substitute too.
 pub(super) fn is_substituted(word: &str) -> bool {
-    SUBSTITUTED.contains(&word)
-        || matches!(word, "THRUST_VERSION" | "CUB_VERSION")
-        || word.starts_with("THRUST_DEVICE_SYSTEM")
+    let macros = ["THRUST_VERSION", "THRUST_DEVICE_SYSTEM", "THRUST_NAMESPACE_", "CUB_VERSION"];
+    SUBSTITUTED.contains(&word) || macros.iter().any(|start| word.starts_with(start))
 }
 
 /// The directive that takes the place of the `#include` of a missing library's `header`.

@@ -10,6 +10,10 @@
 #ifndef THRUST_DEVICE_SYSTEM
 #define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CUDA
 #endif
+#ifndef THRUST_NAMESPACE_BEGIN
+#define THRUST_NAMESPACE_BEGIN namespace thrust {
+#define THRUST_NAMESPACE_END }
+#endif
 
 #include <algorithm>
 #include <anydevice/library/thrust_random.h>
