@@ -62,6 +62,14 @@ fn knows_hip(all: &[Token]) -> bool {
 
 /// The program with the macros defined, and without [`HIP`] if that is among them.
 fn disguised<'a>(unit: &Unit<'a>, Disguise { macros, spares_hip_files }: &Disguise) -> Unit<'a> {
+    // A spared file has to see the program's own definition, so that macro keeps its name.
+    let is_own = |name: &str| {
+        let defines = |two: &[Token]| [two[0].text, two[1].text] == ["define", name];
+        let texts = unit.sources.iter().chain(&unit.headers).map(|(_, text)| text);
+        texts.filter(|text| text.contains(name)).any(|text| tokens(text).windows(2).any(defines))
+    };
+    let mut macros = macros.clone();
+    macros.retain(|(name, _)| !(*spares_hip_files && is_own(name)));
     // Our headers and the system's choose their code by these, so only the program's files may see a
     // change. They get another name there.
     let is_renamed = |name: &str| {

@@ -10,6 +10,7 @@ use crate::{
     Cache, Error, Image, Platform, Program, Result, Target, debugger, gather, outside_files,
     sources,
 };
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 /// The variables that decide which compiler is found, or that change what it does.
@@ -144,31 +145,43 @@ impl Request {
             return Image::parse(self.target.clone(), bytes);
         }
         let compiler = Compiler::find(self).map_err(|error| self.unembedded(program, error))?;
-        let (mut files, mut outcome) = (compiler.files(), self.compile(&unit, &compiler));
-        if self.falls_back
-            && outcome.as_ref().is_err_and(|error| may_need_the_offline_compiler(&unit, error))
-            && let Some(offline) = compiler.offline_twin(self)
-            && let Ok(image) = self.compile(&unit, &offline)
-        {
-            log::info!(
-                "{} has rejected {}, and {} took it",
-                compiler.name(),
-                unit.recipe.name(),
-                offline.name()
-            );
-            files.extend(offline.files());
-            outcome = Ok(image);
-        }
-        let image = outcome?;
+        let image = match self.compile(&unit, &compiler) {
+            // This image is not cached, since the key does not cover the vendor's libraries.
+            Err(error @ Error::Rejected { .. }) => {
+                return self.fall_back(&unit, &compiler).ok_or(error);
+            }
+            outcome => outcome?,
+        };
         // PTX for an older target is left to the driver's own cache.
         // If a header outside the program has changed meanwhile, the image may be of either text.
         if let Some(key) = key
             && image.target == self.target
             && self.key(&unit).as_ref() == Some(&key)
         {
-            self.cache.put(&key, &files, &image.bytes);
+            self.cache.put(&key, &compiler.files(), &image.bytes);
         }
         Ok(image)
+    }
+
+    /// Gives the offline compiler a program that `first` has rejected. That one has the system's whole
+    /// standard library and the vendor's libraries.
+    fn fall_back(&self, unit: &Unit, first: &Compiler) -> Option<Image> {
+        // nvcc would take a barrier across the grid, which no launch of ours supports.
+        let mut texts = unit.sources.iter().chain(&unit.headers).map(|(_, text)| text);
+        if !self.falls_back
+            || !unit.includes_other_headers
+            || texts.any(|text| text.contains("this_grid"))
+        {
+            return None;
+        }
+        let offline = first.offline_twin(self)?;
+        log::info!(
+            "{} has rejected {}: trying {}",
+            first.name(),
+            unit.recipe.name(),
+            offline.name()
+        );
+        self.compile(unit, &offline).ok()
     }
 
     /// Makes every attempt with one compiler.
@@ -180,16 +193,16 @@ impl Request {
             compiler.name()
         );
         let (flags, platform) = (self.flags(unit, compiler)?, self.target.platform());
-        let compile_as_spelled = |unit: &Unit| {
-            let unit = &*shielded(unit);
+        let compile = |unit: &Unit| {
+            let unit = match platform {
+                Platform::Nvidia => Cow::Borrowed(unit),
+                _ => with_sized_externs_defined(unit),
+            };
+            let unit = &*shielded(&unit);
             with_standard(unit, platform, &flags, |flags| match platform {
                 Platform::Host => compiler.compile(unit, flags),
                 _ => kernels::compile(compiler, platform, unit, flags),
             })
-        };
-        let compile = |unit: &Unit| match platform {
-            Platform::Nvidia => compile_as_spelled(unit),
-            _ => with_sized_externs_defined(unit, compile_as_spelled),
         };
         // The host's image lists only the kernels that are named.
         let lacks_kernels = |image: &Image| platform != Platform::Host && image.kernels.is_empty();
@@ -217,7 +230,7 @@ impl Request {
             driver,
             is_ahead_of_time,
             host_compiler,
-            (self.checks_accesses, self.falls_back),
+            self.checks_accesses,
             variables,
             outside_files(unit.recipe).ok()?.1,
             Compiler::whereabouts(self),
@@ -249,12 +262,4 @@ impl Request {
             other => other,
         }
     }
-}
-
-/// Whether a run-time compiler's `error` may come from its lack of the system's standard library, or
-/// of the vendor's libraries.
-fn may_need_the_offline_compiler(unit: &Unit, error: &Error) -> bool {
-    // nvcc would take a barrier across the grid, which no launch of ours supports.
-    let is_final = |log: &str| log.contains("no grid-wide barrier");
-    unit.includes_other_headers && matches!(error, Error::Rejected { log, .. } if !is_final(log))
 }

@@ -1,8 +1,9 @@
 //! Respells what nvcc takes and one of the other compilers does not. Lines keep their numbers.
 
+use super::statements::{Signs, statement_expressions};
 use super::text::Text;
 use crate::Platform;
-use crate::edits::{self, Edit, insertion};
+use crate::edits::{self, Edit};
 use crate::preamble::is_vector;
 use crate::tokens::{Token, is_identifier, lines, tokens};
 use crate::unit::Unit;
@@ -12,12 +13,12 @@ fn blank(token: &Token) -> Edit {
     edits::blank(token.bytes())
 }
 
-fn word<'a>(all: &[Token<'a>], at: usize) -> &'a str {
+pub(super) fn word<'a>(all: &[Token<'a>], at: usize) -> &'a str {
     all.get(at).map_or("", |token| token.text)
 }
 
 /// The offset of the body of the macro that `line` defines.
-fn start_of_body(line: &[Token]) -> Option<usize> {
+pub(super) fn start_of_body(line: &[Token]) -> Option<usize> {
     let rest = line.get(3..).filter(|_| [line[0].text, line[1].text] == ["#", "define"])?;
     let has_parameters = rest.first()?.text == "(" && !rest[0].is_spaced;
     let len = if has_parameters { 1 + rest.iter().position(|one| one.text == ")")? } else { 0 };
@@ -37,66 +38,6 @@ fn compound_literals(all: &[Token], edits: &mut Vec<Edit>) {
             && all[at.saturating_sub(4)..at].iter().all(|one| one.text != "operator")
         {
             edits.extend(all[at..name].iter().chain([&all[name + 1]]).map(blank));
-        }
-    }
-}
-
-/// The positions of the last statement and of the closing brace of the block that opens at `at`,
-/// unless it has one of `jumps`.
-fn last_statement(all: &[Token], at: usize, jumps: &HashSet<&str>) -> Option<(usize, usize)> {
-    let (mut depth, mut starts) = (0, [at + 1; 2]);
-    for (at, token) in all.iter().enumerate().skip(at) {
-        match token.text {
-            "{" | "(" => depth += 1,
-            "}" | ")" => depth -= 1,
-            word if word == "#" || jumps.contains(word) => return None,
-            _ => {}
-        }
-        // If a word follows a brace, that brace ends a block, and not an initialiser.
-        let ends_a_block = token.text == "}" && is_identifier(word(all, at + 1));
-        if depth == 0 {
-            return (all[at - 1].text == ";").then_some((starts[0], at));
-        } else if depth == 1 && (token.text == ";" || ends_a_block) {
-            starts = [starts[1], at + 1];
-        }
-    }
-    None
-}
-
-/// Whether a lone name is a statement among `tokens`. That is a macro's parameter, which may jump.
-fn has_a_lone_name(tokens: &[Token]) -> bool {
-    tokens.windows(3).any(|three| {
-        matches!(three[0].text, ";" | "{" | "}" | ")" | "else")
-            && is_identifier(three[1].text)
-            && matches!(three[2].text, ";" | "}")
-    })
-}
-
-/// Turns GCC's `({ statements; value; })`, which NVRTC lacks, into the call of a lambda.
-///
-/// `jumps` are the words that may leave the block, and `ends` those that may end a statement.
-fn statement_expressions(all: &[Token], [jumps, ends]: &[HashSet<&str>; 2], edits: &mut Vec<Edit>) {
-    let before = |at: usize, text: &str| insertion(all[at].start, text);
-    let bodies: HashSet<_> = lines(all).filter_map(start_of_body).collect();
-    // After a name, the block is the argument of a macro.
-    let opens = |&at: &usize| {
-        [all[at - 1].text, all[at].text] == ["(", "{"]
-            && (!is_identifier(all[at - 2].text)
-                || all[at - 2].text == "return"
-                || bodies.contains(&all[at - 1].start))
-    };
-    for at in (2..all.len()).filter(opens) {
-        let block = last_statement(all, at, jumps).filter(|(_, end)| word(all, end + 1) == ")");
-        let is_plain = |&(last, end): &(usize, usize)| {
-            let is_a_macro = |one: &Token| one.text != ";" && ends.contains(one.text);
-            !all[last..end].iter().any(is_a_macro) && !has_a_lone_name(&all[at..last])
-        };
-        if let Some((last, end)) = block.filter(is_plain) {
-            let has_value =
-                !matches!(all[last].text, "if" | "else" | "for" | "while" | "do" | "switch");
-            edits.push(before(at, "[&]"));
-            edits.extend(has_value.then(|| before(last, " return ")));
-            edits.push(before(end + 1, "()"));
         }
     }
 }
@@ -179,8 +120,7 @@ fn misplaced_restricts(all: &[Token], edits: &mut Vec<Edit>) {
 /// The program without the extensions that the compilers of `platform` may lack.
 pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
     let words = Text::new(unit);
-    let signs =
-        [&["return", "break", "continue", "goto"][..], &[";"]].map(|one| words.standing_for(one));
+    let signs = Signs::new(&words);
     let mut type_of = vec!["typeof"];
     type_of.extend(["__typeof", "__typeof__"].iter().filter(|_| platform == Platform::Nvidia));
     type_of.retain(|name| !words.bodies.contains_key(name));
@@ -208,24 +148,4 @@ pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
         );
     }
     respelled
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Program;
-
-    #[test]
-    fn a_statement_expression_stays_if_a_lambda_could_mean_something_else() {
-        for (text, is_respelled) in [
-            ("#define HALF(a) a / 2\nint f() { return ({ int t = 4; HALF(t); }); }", true),
-            ("#define SWAP t = x; x = y; y = t\nvoid f() { ({ int t; SWAP; }); }", false),
-            ("#define CHECKED(action, v) ({ if (v < 0) { action; } v; })", false),
-            ("int f(int v) { return ({ if (v) return 1; v; }); }", false),
-        ] {
-            let program = Program::new("a", text);
-            let unit = respelled(&Unit::new(&program.recipe).unwrap(), Platform::Nvidia);
-            assert_eq!(unit.sources[0].1.contains("[&]"), is_respelled, "{text}");
-        }
-    }
 }

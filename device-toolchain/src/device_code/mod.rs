@@ -21,6 +21,7 @@ mod rejection;
 mod removal;
 mod shared;
 mod split;
+mod statements;
 mod text;
 mod unusable;
 

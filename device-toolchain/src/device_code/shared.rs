@@ -1,10 +1,12 @@
 //! Respells the `__shared__` declarations to which nvcc gives a meaning that the others do not.
 
+use super::split::split;
 use super::text::{Text, Word};
 use crate::edits::{self, Edit, insertion};
 use crate::tokens::is_identifier;
 use crate::unit::Unit;
-use crate::{Error, Result};
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// Clang's errors for a constructor that does something, a length after `extern`, and `__device__`.
@@ -66,8 +68,16 @@ fn lengths<'a, 'b>(words: &'b [Word<'a>]) -> impl Iterator<Item = &'b [Word<'a>]
 }
 
 /// Whether a length is empty, or is one of the two that C uses for an array of unknown length.
-fn is_open(length: &[Word]) -> bool {
-    matches!(length, [] | [Word { text: "0" | "1", .. }])
+fn is_open(length: &[Word], text: &Text) -> bool {
+    let fits = |words: &[&str]| matches!(words, [] | ["0" | "1"]);
+    match length {
+        [] => true,
+        [one] => {
+            let bodies = text.bodies.get(one.text).into_iter().flatten();
+            fits(&[one.text]) || bodies.map(Vec::as_slice).any(fits)
+        }
+        _ => false,
+    }
 }
 
 /// Blanks each of `words` that is among `names`.
@@ -111,8 +121,8 @@ pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Un
     let statements = text.standing_for(&[";", "{", "}"]);
     Some(unit.edited(|file, _| {
         let all = &text.files[file].words;
-        let typed = all.windows(3).filter(|three| three[0].text == "decltype");
-        let typed = Vec::from_iter(typed.map(|three| three[2].text));
+        let typed = all.windows(4).filter(|four| [four[0].text, four[3].text] == ["decltype", ")"]);
+        let typed = Vec::from_iter(typed.map(|four| four[2].text));
         let respell = |range: Range<usize>| {
             let (words, names) = (&all[range.clone()], declared(&all[range.clone()]));
             // A union would change these: the type of a name, a macro's statements, and an
@@ -122,7 +132,11 @@ pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Un
                 || (names.len() > 1
                     && all[..range.start].last().is_some_and(|word| word.text == ")"));
             if is_extern(words) {
-                lengths(words).filter(|length| is_open(length)).flatten().map(blank).collect()
+                lengths(words)
+                    .filter(|length| is_open(length, &text))
+                    .flatten()
+                    .map(blank)
+                    .collect()
             } else if are_numbers(words) || would_change {
                 without(words, &["__device__"])
             } else {
@@ -134,32 +148,67 @@ pub(crate) fn with_shared_respelled<'a>(unit: &Unit<'a>, log: &str) -> Option<Un
     }))
 }
 
-/// Runs `compile` with each `extern __shared__` variable of a known size made a definition.
+/// The program with each `extern __shared__` variable of a known size made a definition.
 ///
 /// That is what nvcc makes of it in a program of one source. The launch does not provide its memory.
-pub(crate) fn with_sized_externs_defined<T>(
-    unit: &Unit,
-    compile: impl Fn(&Unit) -> Result<T>,
-) -> Result<T> {
+pub(crate) fn with_sized_externs_defined<'a, 'b>(unit: &'b Unit<'a>) -> Cow<'b, Unit<'a>> {
     let mut lines = unit.sources.iter().chain(&unit.headers).flat_map(|(_, text)| text.lines());
     let may_be_one = |line: &str| {
         line.contains("extern") && line.contains("__shared__") && !line.contains("[];")
     };
     if unit.sources.len() > 1 || !lines.any(may_be_one) {
-        return compile(unit);
+        return Cow::Borrowed(unit);
     }
     let text = Text::new(unit);
-    let defined = unit.edited(|file, _| {
+    let mut kernels = split(&text);
+    kernels.retain(|one| one.has_kernel);
+    // For each name, the kernel around each of its declarations.
+    let mut homes = HashMap::<_, Vec<_>>::new();
+    for (index, file) in text.files.iter().enumerate() {
+        for range in declarations(&file.words) {
+            let home = kernels
+                .iter()
+                .position(|one| one.file == index && one.range.contains(&range.start));
+            for (_, name) in declared(&file.words[range]) {
+                homes.entry(name).or_default().push(home);
+            }
+        }
+    }
+    // The declarations of a name are one variable. Only different kernels can each have their own.
+    let can_be_defined = |(_, name): &(usize, &str)| {
+        let all = &homes[name];
+        all.len() == 1 || (!all.contains(&None) && all.windows(2).all(|two| two[0] != two[1]))
+    };
+    Cow::Owned(unit.edited(|file, _| {
         let all = &text.files[file].words;
-        let sized = declarations(all)
-            .into_iter()
-            .map(|range| &all[range])
-            .filter(|words| !declared(words).is_empty() && !lengths(words).any(is_open));
+        let sized = declarations(all).into_iter().map(|range| &all[range]).filter(|words| {
+            let names = declared(words);
+            !names.is_empty()
+                && names.iter().all(can_be_defined)
+                && !lengths(words).any(|length| is_open(length, &text))
+        });
         sized.flat_map(|words| without(words, &["extern"])).collect()
-    });
-    match compile(&defined) {
-        // The program has the definition too.
-        Err(Error::Rejected { log, .. }) if log.contains("redefinition of") => compile(unit),
-        outcome => outcome,
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+
+    #[test]
+    fn an_extern_becomes_a_definition_only_if_that_makes_no_second_variable() {
+        for (text, externs_left) in [
+            ("X[9]; __global__ void k() {}", 0),
+            ("__global__ void j() { X[9]; } __global__ void k() { X[9]; }", 0),
+            ("__device__ void f() { X[9]; } __global__ void k() { X[9]; }", 2),
+            ("X[9]; __shared__ float x[9];", 1),
+            ("#define ONE 1\nX[ONE];", 1),
+        ] {
+            let program = Program::new("a", text.replace('X', "extern __shared__ float x"));
+            let unit = Unit::new(&program.recipe).unwrap();
+            let edited = &with_sized_externs_defined(&unit).sources[0].1.clone();
+            assert_eq!(edited.matches("extern __shared__").count(), externs_left, "{text}");
+        }
     }
 }

@@ -74,12 +74,14 @@ fn a_source_that_expects_the_macros_and_friends_of_nvcc_runs() -> Test {
 #[serial]
 fn a_library_with_code_for_hip_does_not_keep_nvccs_macros_from_a_source() -> Test {
     let library = "#if defined(__HIP__) && defined(__CUDACC__)\n#error both\n#endif\n\
-                   namespace Eigen { struct Three { int value = 3; }; }";
+                   #if CUDA_VERSION == 13000\n#define VALUE 3\n#else\n#define VALUE 1\n#endif\n\
+                   namespace Eigen { struct Three { int value = VALUE; }; }";
     let source = "#include \"library.h\"\n#ifndef __CUDACC__\n#error for CUDA\n#endif\n\
                   using namespace Eigen;\n\
                   __global__ void answer(double* out) { *out = Three().value; }\n\
                   void launch(double* out) { answer<<<1, 1>>>(out); }";
-    assert_eq!(answer(&Program::new("a.cu", source).header("library.h", library), 1)?, 3.0);
+    let program = Program::new("a.cu", source).header("library.h", library);
+    assert_eq!(answer(&program.define("CUDA_VERSION", 13000), 1)?, 3.0);
     Ok(())
 }
 
