@@ -197,10 +197,8 @@ fn compile_turns_to_hipcc_for_what_the_run_time_compilers_lack() {
 
 #[test]
 fn compile_lists_the_kernels_of_a_source_whose_macros_clash_with_a_header() {
-    let root = folder_of(&[(
-        "a.cu",
-        include_bytes!("../../tests/conformance/language/headers/macros.hip"),
-    )]);
+    let source = b"#define min(a, b) a\n#include <algorithm>\n__global__ void answer() {}";
+    let root = folder_of(&[("a.cu", source)]);
     let report =
         finish(cli().current_dir(&root).args(["compile", "a.cu", "--target", "host"])).success();
     assert!(report.ends_with("  answer\n"), "{report}");
