@@ -175,16 +175,18 @@ fn a_kernel_cannot_call_what_throws() {
 #[test]
 fn a_standard_header_stays_if_a_kernels_struct_needs_it() -> Test {
     let source = "#include <typeindex>\nstruct Field { std::type_index type; double* data; };\n\
-                  __global__ void answer(Field) {}\nvoid launch(Field f) { answer<<<1, 1>>>(f); }";
-    assert_eq!(host_image(Program::new("a.cu", source))?.kernels[0].slots[0].bytes, 16);
+                  __global__ void answer(Field) { static_assert(sizeof(Field) == 16); }\n\
+                  void launch(Field f) { answer<<<1, 1>>>(f); }";
+    assert!(host_image(Program::new("a.cu", source))?.kernel("answer").is_some());
     Ok(())
 }
 
 #[test]
 fn a_source_with_a_branch_for_each_vendor_gets_that_of_nvcc() -> Test {
     let source = "#if defined(__NVCC__)\ntypedef float real;\n#elif defined(__HIP__)\n\
-                  typedef double real;\n#endif\n__global__ void answer(real) {}";
-    assert_eq!(host_image(Program::new("a.cu", source))?.kernels[0].slots[0].bytes, 4);
+                  typedef double real;\n#endif\n\
+                  __global__ void answer(real) { static_assert(sizeof(real) == 4); }";
+    assert!(host_image(Program::new("a.cu", source))?.kernel("answer").is_some());
     Ok(())
 }
 
