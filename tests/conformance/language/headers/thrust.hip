@@ -18,9 +18,9 @@
 THRUST_NAMESPACE_BEGIN
 constexpr int own_constant = 1;
 THRUST_NAMESPACE_END
-static_assert(thrust::own_constant == 1);
 
 __global__ void table(double* raw) {
+    static_assert(thrust::own_constant == 1);
     const thrust::device_ptr<double> out = thrust::device_pointer_cast(raw);
     thrust::default_random_engine engine;
     thrust::random::minstd_rand0 older(0);
