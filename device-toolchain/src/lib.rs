@@ -15,6 +15,7 @@ mod files;
 pub mod float_environment;
 mod function_table;
 pub mod image;
+mod messages;
 mod names;
 mod platform;
 mod preamble;

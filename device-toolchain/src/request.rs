@@ -193,12 +193,12 @@ impl Request {
             compiler.name()
         );
         let (flags, platform) = (self.flags(unit, compiler)?, self.target.platform());
+        let unit = &*match platform {
+            Platform::Nvidia => Cow::Borrowed(unit),
+            _ => with_sized_externs_defined(unit),
+        };
         let compile = |unit: &Unit| {
-            let unit = match platform {
-                Platform::Nvidia => Cow::Borrowed(unit),
-                _ => with_sized_externs_defined(unit),
-            };
-            let unit = &*shielded(&unit);
+            let unit = &*shielded(unit);
             with_standard(unit, platform, &flags, |flags| match platform {
                 Platform::Host => compiler.compile(unit, flags),
                 _ => kernels::compile(compiler, platform, unit, flags),

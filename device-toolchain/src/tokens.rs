@@ -101,6 +101,19 @@ pub(crate) fn lines<'a, 'b>(tokens: &'b [Token<'a>]) -> impl Iterator<Item = &'b
     tokens.chunk_by(|_, next| !next.starts_line)
 }
 
+/// The text of the token at `at`, which is empty past the end.
+pub(crate) fn word<'a>(all: &[Token<'a>], at: usize) -> &'a str {
+    all.get(at).map_or("", |token| token.text)
+}
+
+/// The offset of the body of the macro that `line` defines.
+pub(crate) fn start_of_body(line: &[Token]) -> Option<usize> {
+    let rest = line.get(3..).filter(|_| [line[0].text, line[1].text] == ["#", "define"])?;
+    let has_parameters = rest.first()?.text == "(" && !rest[0].is_spaced;
+    let len = if has_parameters { 1 + rest.iter().position(|one| one.text == ")")? } else { 0 };
+    Some(rest.get(len)?.start)
+}
+
 /// Joins tokens in one spelling: with a space after a comma, and before a word that follows a word,
 /// a `*` or a `&`.
 pub(crate) fn spell<'a>(tokens: impl IntoIterator<Item = &'a str>) -> String {

@@ -5,6 +5,7 @@ use super::{Compile, checked, version_in};
 use crate::debugger::SOURCE_FOLDER;
 use crate::discovery::SYSTEM;
 use crate::image::{Elf, Symbol};
+use crate::messages::complaints;
 use crate::names::blame;
 use crate::names::declarations::{Declaration, declarations, listing};
 use crate::names::entries::entries;
@@ -308,9 +309,9 @@ impl Compile for HostCompiler {
 /// Whether each of a compiler's errors is about exceptions or run-time types being turned off.
 fn needs_only_exceptions(error: &Error) -> bool {
     let Error::Rejected { log, .. } = error else { return false };
-    let mut errors = log.lines().filter(|line| line.contains("error: ")).peekable();
     let signs = ["-fexceptions", "exceptions disabled", "-fno-rtti", "-frtti"];
-    errors.peek().is_some() && errors.all(|line| signs.iter().any(|sign| line.contains(sign)))
+    let errors = complaints(log);
+    !errors.is_empty() && errors.iter().all(|one| signs.iter().any(|sign| one.text.contains(sign)))
 }
 
 fn symbols(object: &[u8], wanted: impl Fn(&Symbol) -> bool) -> Result<Vec<String>> {

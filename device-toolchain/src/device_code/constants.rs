@@ -44,7 +44,8 @@ impl<'a> Constants<'a> {
             | ["using", name, "=", ref meaning @ .., ";"] => Some((name, meaning.to_vec())),
             _ => None,
         };
-        let macros = text.bodies.iter().map(|(name, bodies)| (*name, bodies.concat()));
+        let macros = text.definitions.iter().collect::<HashSet<_>>().into_iter();
+        let macros = macros.filter_map(|name| Some((*name, text.bodies.get(name)?.concat())));
         let names = Vec::from_iter(all.iter().filter_map(alias).chain(macros));
         let mut types = HashSet::from_iter(NUMBER_TYPES.into_iter().chain(["__device__"]));
         // Each round sees through at least one more alias or macro.

@@ -4,8 +4,8 @@
 //! is such that a kernel that needs the declaration fails to compile or to link.
 
 use super::declaration::{Declaration, Kind};
-use super::messages::{Complaint, complaints};
 use super::unusable::LEFT_OUT;
+use crate::messages::{Complaint, complaints};
 use crate::tokens::is_word_character;
 use std::collections::{HashMap, HashSet};
 

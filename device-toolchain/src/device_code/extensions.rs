@@ -5,24 +5,13 @@ use super::text::Text;
 use crate::Platform;
 use crate::edits::{self, Edit};
 use crate::preamble::is_vector;
-use crate::tokens::{Token, is_identifier, lines, tokens};
+use crate::tokens::{Token, is_identifier, lines, start_of_body, tokens, word};
 use crate::unit::Unit;
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 fn blank(token: &Token) -> Edit {
     edits::blank(token.bytes())
-}
-
-pub(super) fn word<'a>(all: &[Token<'a>], at: usize) -> &'a str {
-    all.get(at).map_or("", |token| token.text)
-}
-
-/// The offset of the body of the macro that `line` defines.
-pub(super) fn start_of_body(line: &[Token]) -> Option<usize> {
-    let rest = line.get(3..).filter(|_| [line[0].text, line[1].text] == ["#", "define"])?;
-    let has_parameters = rest.first()?.text == "(" && !rest[0].is_spaced;
-    let len = if has_parameters { 1 + rest.iter().position(|one| one.text == ")")? } else { 0 };
-    Some(rest.get(len)?.start)
 }
 
 /// Turns C's `(type){...}`, which NVRTC lacks, into `type{...}`.
@@ -120,7 +109,7 @@ fn misplaced_restricts(all: &[Token], edits: &mut Vec<Edit>) {
 /// The program without the extensions that the compilers of `platform` may lack.
 pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
     let words = Text::new(unit);
-    let signs = Signs::new(&words);
+    let signs = LazyCell::new(|| Signs::new(&words));
     let mut type_of = vec!["typeof"];
     type_of.extend(["__typeof", "__typeof__"].iter().filter(|_| platform == Platform::Nvidia));
     type_of.retain(|name| !words.bodies.contains_key(name));

@@ -2,7 +2,7 @@
 //!
 //! Any other header that is missing stays an error, since its macros could change the kernels.
 
-use super::messages::{Complaint, complaints};
+use crate::messages::{Complaint, complaints};
 use std::collections::HashSet;
 
 /// Each library's headers, where one that ends in a slash is a folder of them, and one that ends in a

@@ -6,11 +6,11 @@
 use super::cuts::{Cut, Cuts};
 use super::declaration::{Declaration, Kind};
 use super::libraries::{Libraries, copied_library, is_substituted};
-use super::messages::{Complaint, complaints};
 use super::qualifiers::Qualifiers;
 use super::reach::Reach;
-use super::text::{File, Place, Text};
+use super::text::{File, Text};
 use super::unusable;
+use crate::messages::{Complaint, Place, complaints};
 use libloading::Library;
 use std::collections::HashSet;
 

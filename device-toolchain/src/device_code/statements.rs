@@ -1,9 +1,8 @@
 //! Respells GCC's statement expressions, `({ statements; value; })`, which NVRTC lacks.
 
-use super::extensions::{start_of_body, word};
 use super::text::Text;
 use crate::edits::{Edit, insertion};
-use crate::tokens::{Token, is_identifier, lines};
+use crate::tokens::{Token, is_identifier, lines, start_of_body, word};
 use std::collections::HashSet;
 
 /// The positions of the last statement and of the closing brace of the block that opens at `at`,

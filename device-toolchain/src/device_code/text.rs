@@ -3,13 +3,11 @@
 //! Every branch of an `#if` counts, and so does every definition of a macro. An `#include` of one of
 //! the program's files is a word too, which stands for that file as a macro does for its body.
 
+use crate::messages::Place;
 use crate::tokens::{Token, lines, tokens};
 use crate::unit::Unit;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-
-/// A file's name and a line, as a compiler's message gives them.
-pub(super) type Place<'a> = (&'a str, usize);
 
 pub(super) struct Word<'a> {
     pub text: &'a str,

@@ -1,9 +1,10 @@
 //! Reads where a compiler's or a linker's errors are, in the formats of GCC, clang and NVIDIA.
 
-use super::text::Place;
+/// A file's name and a line, as a compiler's message gives them.
+pub(crate) type Place<'a> = (&'a str, usize);
 
 /// An error, with the place of the code that has to go for the error to go.
-pub(super) struct Complaint<'a> {
+pub(crate) struct Complaint<'a> {
     pub place: Place<'a>,
     /// The place of the error itself.
     pub own_place: Place<'a>,
@@ -51,7 +52,7 @@ fn trailing_place<'a>(line: &'a str, current: &'a str) -> Option<Place<'a>> {
     Some((name.trim_end(), number.trim_end().parse().ok()?))
 }
 
-pub(super) fn complaints(log: &str) -> Vec<Complaint<'_>> {
+pub(crate) fn complaints(log: &str) -> Vec<Complaint<'_>> {
     let mut found = Vec::<Complaint>::new();
     // GCC names the instantiating code before a message, and the others after it.
     let (mut origin, mut is_in_an_error) = (None, false);
