@@ -206,3 +206,23 @@ fn a_change_in_a_header_on_cpath_is_a_miss() -> Test {
     }
     Ok(())
 }
+
+#[test]
+fn a_header_that_a_variable_of_flags_leads_to_is_watched() -> Test {
+    if is_child() {
+        let program = Program::new("a.hip", "#include <outer.h>");
+        let (files, _) = device_toolchain::outside_files(device_toolchain::recipe(&program))?;
+        assert_eq!(files, [PathBuf::from(std::env::var("EXPECTED")?)]);
+        return Ok(());
+    }
+    // These variables hold words, so the folder's name has no spaces.
+    let root = tempfile::tempdir()?;
+    fs::write(root.path().join("outer.h"), "")?;
+    for (variable, flag) in [("NVCC_APPEND_FLAGS", "-I"), ("HIPCC_COMPILE_FLAGS_APPEND", "-O2 -I ")]
+    {
+        let mut child = this_test();
+        child.env(variable, format!("{flag}{}", root.path().display()));
+        finish(child.env("EXPECTED", root.path().join("outer.h"))).success();
+    }
+    Ok(())
+}

@@ -8,7 +8,7 @@ mod search;
 
 use crate::program::{File, Flag, Recipe};
 use crate::unit::{hash, header_name, line_directive};
-use crate::{Error, Program, Result};
+use crate::{Error, Program, Result, settings};
 use search::{Node, Place, Search};
 use std::collections::BTreeSet;
 use std::env;
@@ -66,10 +66,20 @@ pub fn gather(program: &Program) -> Result<Gathered> {
     Ok(Gathered { program: Program { recipe: rewrite(recipe, search), embedded: &[] }, files })
 }
 
+/// The variables from which the vendors' compilers take further flags.
+const FLAG_VARIABLES: [&str; 4] = [
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIPRTC_COMPILE_OPTIONS_APPEND",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+];
+
 /// The files that a compiler may find by itself for a gathered program, and a hash of their text.
 /// They are those of absolute includes, of `-I` flags, of `CPATH` and of the system's folders.
 pub fn outside_files(recipe: &Recipe) -> Result<(Vec<PathBuf>, String)> {
-    let flags = recipe.flags.iter().map(|flag| &*flag.text);
+    let appended = Vec::from_iter(FLAG_VARIABLES.into_iter().filter_map(settings::text));
+    let appended = appended.iter().flat_map(|flags| flags.split_whitespace());
+    let flags = recipe.flags.iter().map(|flag| &*flag.text).chain(appended);
     let words = flags.map(|flag| flag.trim_start_matches("-isystem").trim_start_matches("-I"));
     let mut folders: Vec<_> = words.map(PathBuf::from).filter(|path| path.is_absolute()).collect();
     for list in ["CPATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(env::var_os) {
