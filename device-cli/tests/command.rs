@@ -183,15 +183,18 @@ fn compile_reports_every_kernel_by_its_name_for_both_vendors() {
 fn compile_turns_to_hipcc_for_what_the_run_time_compilers_lack() {
     let optional = b"#include <optional>\n\
         __global__ void k(int* x) { *x = std::optional<int>(x[1]).value_or(0); }";
-    let barrier = b"#include <endian.h>\n#include <cooperative_groups.h>\n\
-        __global__ void k() { cooperative_groups::this_grid().sync(); }";
-    let root = folder_of(&[("optional.hip", optional), ("barrier.hip", barrier)]);
+    // Only the barrier sets this source apart from the one that builds.
+    let barrier = b"\n#include <cooperative_groups.h>\n\
+        __global__ void j() { cooperative_groups::this_grid().sync(); }";
+    let barrier = [&optional[..], barrier].concat();
+    let root = folder_of(&[("optional.hip", optional), ("barrier.hip", &barrier)]);
     for target in ["sm_90", "gfx942"] {
         let compile =
             |file| finish(cli().current_dir(&root).args(["compile", file, "--target", target]));
         let report = compile("optional.hip").success();
         assert!(report.contains("hipcc\n  k: "), "{report}");
-        assert!(!compile("barrier.hip").status.success());
+        let refused = compile("barrier.hip");
+        assert!(refused.stderr.contains("no grid-wide barrier"), "{refused:?}");
     }
 }
 
