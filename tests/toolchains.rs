@@ -99,6 +99,18 @@ fn the_check_for_contraction_sees_it_in_a_program_that_allows_it() -> Test {
 
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
+fn a_store_before_a_missing_return_stays_on_amd() -> Test {
+    let source = "__device__ int set(int* x) { *x = 4; } __global__ void k(int* x) { set(x); }";
+    for is_ahead_of_time in [false, true] {
+        let request = Request { is_ahead_of_time, ..Request::new("gfx942".parse().unwrap()) };
+        let image = request.image(&Program::new("k.cu", source))?;
+        assert!(disassemble(&image)?.contains("global_store"));
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
 fn a_target_that_a_compiler_does_not_know_is_an_error_and_no_crash() {
     for target in ["gfx950", "gfx1100:xnack-", "gfx900:sramecc+", "gfx1fff", "sm_50"] {
         let error = build(&device_api::internals::own_program(), target).unwrap_err();

@@ -6,5 +6,8 @@ struct anydevice_index : uint3 {
     __device__ operator dim3() const { return dim3(x, y, z); }
 };
 
-#define threadIdx anydevice_index(threadIdx.x, threadIdx.y, threadIdx.z)
-#define blockIdx anydevice_index(blockIdx.x, blockIdx.y, blockIdx.z)
+// The cast lets `auto&` refer to the temporary, which then lives as long as that reference.
+#define ANYDEVICE_WHOLE(name)                                                                      \
+    static_cast<const anydevice_index&>(anydevice_index(name.x, name.y, name.z))
+#define threadIdx ANYDEVICE_WHOLE(threadIdx)
+#define blockIdx ANYDEVICE_WHOLE(blockIdx)

@@ -1,7 +1,7 @@
 //! The system's C++ compiler, which makes a shared object for the host back end.
 
 use super::tool::{Tool, words, workshop};
-use super::{Compile, checked, version_in};
+use super::{CLANG_LENIENCE, Compile, checked, version_in};
 use crate::debugger::SOURCE_FOLDER;
 use crate::discovery::SYSTEM;
 use crate::image::{Elf, Symbol};
@@ -29,8 +29,6 @@ const COMPILE_FLAGS: &[&str] = &[
     "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-fno-math-errno",
-    // NVIDIA's compilers only warn of `float x[] = {a_double}`.
-    "-Wno-narrowing",
     // A GPU has no traps either. This lets arithmetic under an `if` be done in vectors.
     "-fno-trapping-math",
     // With these, an image does not need libstdc++.
@@ -53,6 +51,11 @@ const GCC_FLAGS: &[&str] = &[
     "-fno-extern-tls-init",
     // It would merge the aligned and the unaligned load of two branches into an aligned one.
     "-fno-tree-slp-vectorize",
+    // NVIDIA's compilers only warn of `float x[] = {a_double}`.
+    "-Wno-narrowing",
+    // It would drop all code that leads to the end of a function whose `return` is missing. This is
+    // the only option that lets such a function return, as it does on NVIDIA.
+    "-fsanitize=unreachable",
 ];
 
 const LINK_FLAGS: &[&str] =
@@ -61,6 +64,9 @@ const LINK_FLAGS: &[&str] =
 /// Makes the link fail if any code that is left throws, catches or casts by a run-time type.
 const WITHOUT_EXCEPTIONS: &str =
     "-Wl,--wrap=__cxa_throw,--wrap=__cxa_rethrow,--wrap=__cxa_begin_catch,--wrap=__dynamic_cast";
+
+/// Makes g++ take more than any GPU's compiler does, so only a program that needs it gets it.
+const PERMISSIVE: &str = "-fpermissive";
 
 pub(crate) struct HostCompiler {
     tool: Tool,
@@ -99,9 +105,7 @@ impl HostCompiler {
 
     fn compile_flags(&self, unit: &Unit, folder: &Path, is_clang: bool) -> Vec<String> {
         let mut flags = words(COMPILE_FLAGS);
-        if !is_clang {
-            flags.extend(words(GCC_FLAGS));
-        }
+        flags.extend(words(if is_clang { CLANG_LENIENCE } else { GCC_FLAGS }));
         flags.extend(words(match (unit.recipe.debug, self.is_checked) {
             (true, _) => &["-O0", "-g"],
             // A higher level adds accesses that the source does not have, and a lower one is slow.
@@ -294,6 +298,11 @@ impl Compile for HostCompiler {
 
     fn compile(&self, unit: &Unit, flags: &[String]) -> Result<Image> {
         match self.build(unit, flags, &[]) {
+            Err(error)
+                if needs_lenience(&error) && !flags.iter().any(|flag| flag == PERMISSIVE) =>
+            {
+                self.compile(unit, &[flags, &[PERMISSIVE.into()]].concat())
+            }
             // Inline host code may throw. If the linker finds that a kernel does, the first error stands.
             Err(error) if needs_only_exceptions(&error) => {
                 let flags = [flags, &words(&["-fexceptions", "-frtti"])].concat();
@@ -304,6 +313,12 @@ impl Compile for HostCompiler {
             outcome => outcome,
         }
     }
+}
+
+/// Whether g++ has rejected a `return;` in a function with a result. NVIDIA only warns of that.
+fn needs_lenience(error: &Error) -> bool {
+    let Error::Rejected { log, .. } = error else { return false };
+    complaints(log).iter().any(|one| one.text.contains("return-statement with no value"))
 }
 
 /// Whether each of a compiler's errors is about exceptions or run-time types being turned off.

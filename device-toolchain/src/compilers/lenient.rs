@@ -4,6 +4,7 @@
 
 use super::{Compile, Compiler};
 use crate::device_code::{with_own_functions, with_qualified_friends, with_shared_respelled};
+use crate::messages::{Complaint, complaints};
 use crate::preamble::PLAIN_VECTORS;
 use crate::unit::Unit;
 use crate::{Error, Image, Result};
@@ -30,14 +31,16 @@ fn with_everything_for_the_device<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit
 
 /// Makes the vectors plain structs, for code such as `float3 sum = {0}` or `struct float3`.
 fn with_plain_vectors<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
+    let names_a_vector =
+        |text: &str| text.contains("HIP_vector_type") || text.contains("anydevice_index");
     let is_about_a_vector = |line: &str| {
         let signs = ["no matching constructor for", "cannot decompose", "designated initializer"];
-        (line.contains("HIP_vector_type") && signs.iter().any(|sign| line.contains(sign)))
+        (names_a_vector(line) && signs.iter().any(|sign| line.contains(sign)))
             // These errors do not show the type behind the alias.
             || ["chosen constructor is explicit", "type alias"].iter().any(|sign| line.contains(sign))
     };
     let mut errors = log.lines().filter(|line| line.contains("error: "));
-    (log.contains("HIP_vector_type") && errors.any(is_about_a_vector)).then(|| {
+    (names_a_vector(log) && errors.any(is_about_a_vector)).then(|| {
         let mut plain = unit.clone();
         plain.include_first(PLAIN_VECTORS);
         plain
@@ -55,6 +58,19 @@ fn with_whole_indices<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
     })
 }
 
+/// Makes an integer of `min(an_int, an_unsigned)`, for code that uses it as an index or with `%`.
+fn with_integer_extremes<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
+    let is_about_a_double = |one: &Complaint| {
+        one.text.contains("array subscript is not an integer")
+            || (one.text.contains("invalid operands") && one.text.contains("'double'"))
+    };
+    complaints(log).iter().any(is_about_a_double).then(|| {
+        let mut whole = unit.clone();
+        whole.include_first("anydevice/integer_extremes.h");
+        whole
+    })
+}
+
 /// Compiles a program, with each remedy that its errors call for.
 pub(super) fn compile(compiler: &Compiler, unit: &Unit, flags: &[String]) -> Result<Image> {
     let mut remedies: Vec<Remedy> = vec![
@@ -63,6 +79,7 @@ pub(super) fn compile(compiler: &Compiler, unit: &Unit, flags: &[String]) -> Res
         with_plain_vectors,
         with_shared_respelled,
         with_whole_indices,
+        with_integer_extremes,
     ];
     let (mut unit, mut outcome) = (unit.clone(), compiler.compile(unit, flags));
     while let Err(Error::Rejected { log, .. }) = &outcome {

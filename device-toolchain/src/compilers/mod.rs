@@ -113,12 +113,22 @@ fn version_in(text: &str, of: &str) -> Result<(u32, u32)> {
     })
 }
 
+/// Makes clang, for AMD and the host, take what NVIDIA's compilers only warn of.
+const CLANG_LENIENCE: &[&str] = &[
+    "-Wno-narrowing",
+    // Clang 19 has moved a `return` with no value from the first of these to the second.
+    "-Wno-error=return-type",
+    "-Wno-error=return-mismatch",
+    "-Wno-unknown-warning-option",
+    // Otherwise it drops all code that leads to the end of a function whose `return` is missing.
+    "-fno-strict-return",
+];
+
 /// The options of hiprtc and of clang.
 fn amd_flags(target: &Target, recipe: &Recipe) -> Vec<String> {
     let mut flags = vec![format!("--offload-arch={target}"), "-std=c++17".into(), "-O3".into()];
     flags.push(format!("-DANYDEVICE_WARP_SIZE={}", target.warp_size()));
-    // NVIDIA's compilers only warn of `float x[] = {a_double}`.
-    flags.push("-Wno-narrowing".into());
+    flags.extend(tool::words(CLANG_LENIENCE));
     let exact = [
         "-ffp-contract=off",
         "-fno-gpu-flush-denormals-to-zero",

@@ -3,7 +3,7 @@
 use super::statements::{Signs, statement_expressions};
 use super::text::Text;
 use crate::Platform;
-use crate::edits::{self, Edit};
+use crate::edits::{self, Edit, insertion};
 use crate::preamble::is_vector;
 use crate::tokens::{Token, is_identifier, lines, start_of_body, tokens, word};
 use crate::unit::Unit;
@@ -106,6 +106,12 @@ fn misplaced_restricts(all: &[Token], edits: &mut Vec<Edit>) {
     edits.extend(all.windows(2).filter(is_misplaced).map(|two| blank(&two[0])));
 }
 
+/// Puts an empty statement after each label that ends a block, which g++ needs before version 13.
+fn final_labels(all: &[Token], edits: &mut Vec<Edit>) {
+    let labels = all.windows(2).filter(|two| [two[0].text, two[1].text] == [":", "}"]);
+    edits.extend(labels.map(|two| insertion(two[1].start, ";")));
+}
+
 /// The program without the extensions that the compilers of `platform` may lack.
 pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
     let words = Text::new(unit);
@@ -123,6 +129,7 @@ pub(super) fn respelled<'a>(unit: &Unit<'a>, platform: Platform) -> Unit<'a> {
             foreign_letters(&all, &mut edits);
         } else {
             stray_pragmas(&all, &mut edits);
+            final_labels(&all, &mut edits);
             advisory_attributes(&all, &mut edits);
             declared_vectors(&all, &words, &mut edits);
         }

@@ -136,6 +136,11 @@ inline int __syncthreads_and(int predicate, ANYDEVICE_LINE) {
 
 [[noreturn]] inline void __trap(ANYDEVICE_LINE) { anydevice::host::fault("__trap()", line); }
 
+// g++ calls this in place of `__builtin_unreachable`, because of an option that the toolchain needs.
+extern "C" __attribute__((weak)) void __ubsan_handle_builtin_unreachable(void*) {
+    anydevice::host::fault("__builtin_unreachable(), or a false __builtin_assume", 0);
+}
+
 // A failed `assert` is a device fault, as on a GPU, and leaves the process running.
 extern "C" __attribute__((weak)) void __assert_fail(const char* condition, const char*,
                                                     unsigned line, const char*) noexcept {

@@ -45,6 +45,7 @@ ANYDEVICE_FAST(log10f)
 ANYDEVICE_FAST(sinf)
 ANYDEVICE_FAST(cosf)
 ANYDEVICE_FAST(tanf)
+ANYDEVICE_FAST(tanhf)
 #undef ANYDEVICE_FAST
 template <class = void>
 float anydevice_powf(float x, float y) {
@@ -62,6 +63,7 @@ void anydevice_sincosf(float x, float* sine, float* cosine) {
 #define __sinf anydevice_sinf
 #define __cosf anydevice_cosf
 #define __tanf anydevice_tanf
+#define __tanhf anydevice_tanhf
 #define __powf anydevice_powf
 #define __sincosf anydevice_sincosf
 

@@ -39,6 +39,16 @@ __device__ T __ldg(const T* address, None...) {
     return *address;
 }
 
+#ifndef ANYDEVICE_HOST
+namespace anydevice_language {
+// HIP lacks this, and so does CUDA before 12.8.
+template <class = void>
+__device__ float __tanhf(float x) {
+    return tanhf(x);
+}
+} // namespace anydevice_language
+#endif
+
 #ifdef ANYDEVICE_AMD
 // AMD's functions for half are in the unnamed namespace, where they would hide these from a
 // program's code in that namespace.

@@ -138,6 +138,10 @@ __device__ double fdivide(double a, double b) {
     return a / b;
 }
 
+// CUDA lets this sleep for any time from none to twice the argument.
+template <class = void>
+__device__ void __nanosleep(unsigned) {}
+
 } // namespace anydevice_language
 
 // These two join overloads of the global namespace, which would hide them from `::sincos`.

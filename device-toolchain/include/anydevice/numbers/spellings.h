@@ -70,6 +70,9 @@
 #if !defined(ANYDEVICE_NVIDIA) && !defined(__grid_constant__)
 #define __grid_constant__
 #endif
+#if !defined(ANYDEVICE_NVIDIA) && !defined(__builtin_align__)
+#define __builtin_align__(bytes) __attribute__((aligned(bytes)))
+#endif
 #if defined(ANYDEVICE_HOST) && !defined(__clang__)
 #define __builtin_assume(condition) ((condition) ? void() : __builtin_unreachable())
 #endif

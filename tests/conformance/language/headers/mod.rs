@@ -110,6 +110,22 @@ fn a_source_with_the_extensions_of_nvcc_runs() -> Test {
 
 #[test]
 #[serial]
+fn a_source_that_nvcc_only_warns_of_runs() -> Test {
+    assert_eq!(answer(&Program::new("sloppy.cu", include_str!("sloppy.hip")), 1)?, 835_436.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_function_whose_return_is_missing_still_returns() -> Test {
+    let source = "__device__ int add(double* sum, int value) { *sum += value; }\n\
+                  __global__ void answer(double* out) { add(out, 4); add(out, 30); *out *= 2; }";
+    assert_eq!(answer(&Program::new("sums.cu", source), 1)?, 68.0);
+    Ok(())
+}
+
+#[test]
+#[serial]
 fn shared_variables_and_indices_work_in_the_forms_that_nvcc_takes() -> Test {
     let program = Program::new("declarations.cu", include_str!("declarations.hip"));
     assert_eq!(answer(&program, 2)?, 89_876_543.0);

@@ -60,7 +60,7 @@ extern "C" __global__ void math(const double* arguments, uint64_t* values, char*
     PAIR(sincospi, x[0], two) PAIR(sincospif, f[0], two_floats)
     CALL(__cosf, f[0]) CALL(__exp10f, f[0]) CALL(__expf, f[0]) CALL(__log10f, f[0])
     CALL(__log2f, f[0]) CALL(__logf, f[0]) CALL(__sinf, f[0]) CALL(__tanf, f[0])
-    CALL(__saturatef, f[0]) CALL(__frsqrt_rn, f[0])
+    CALL(__tanhf, f[0]) CALL(__saturatef, f[0]) CALL(__frsqrt_rn, f[0])
     CALL(__powf, f[0], f[1]) CALL(__fdividef, f[0], f[1]) CALL(fdividef, f[0], f[1])
     // clang-format on
 }
