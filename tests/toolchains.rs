@@ -368,6 +368,17 @@ fn hiprtc_takes_a_constructor_with_no_qualifier_in_a_struct_of_vectors() -> Test
 
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_leaves_out_hundreds_of_rejected_overloads() -> Test {
+    let overload =
+        |n| format!("__host__ __device__ inline void put(char (&)[{n}]) {{ hipFree(0); }}\n");
+    let source = String::from_iter((1..=300).map(overload))
+        + "__device__ void put(int* x) { *x = 1; }\n__global__ void k(int* x) { put(x); }";
+    assert!(build(&Program::new("k.hip", source), "gfx942")?.kernel("k").is_some());
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
 fn hipcc_takes_names_and_files() -> Test {
     check_names_and_files("gfx1100", true)
 }

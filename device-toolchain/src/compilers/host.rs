@@ -1,7 +1,7 @@
 //! The system's C++ compiler, which makes a shared object for the host back end.
 
 use super::tool::{Tool, words, workshop};
-use super::{CLANG_LENIENCE, Compile, checked, version_in};
+use super::{CLANG_FLAGS, Compile, checked, version_in};
 use crate::debugger::SOURCE_FOLDER;
 use crate::discovery::SYSTEM;
 use crate::image::{Elf, Symbol};
@@ -105,7 +105,7 @@ impl HostCompiler {
 
     fn compile_flags(&self, unit: &Unit, folder: &Path, is_clang: bool) -> Vec<String> {
         let mut flags = words(COMPILE_FLAGS);
-        flags.extend(words(if is_clang { CLANG_LENIENCE } else { GCC_FLAGS }));
+        flags.extend(words(if is_clang { CLANG_FLAGS } else { GCC_FLAGS }));
         flags.extend(words(match (unit.recipe.debug, self.is_checked) {
             (true, _) => &["-O0", "-g"],
             // A higher level adds accesses that the source does not have, and a lower one is slow.
@@ -252,6 +252,10 @@ impl<'a> Job<'a> {
         {
             match self.compile(&guess) {
                 Ok(link) => return Ok(link),
+                // The entries have no part in this error, so the source alone would give it again.
+                Err(error) if !unit.names.iter().any(|name| name.is_quoted_in(&error)) => {
+                    return Err(error);
+                }
                 Err(error) => failure = Some((guess, error)),
             }
         }

@@ -113,10 +113,13 @@ fn version_in(text: &str, of: &str) -> Result<(u32, u32)> {
     })
 }
 
-/// Makes clang, for AMD and the host, take what NVIDIA's compilers only warn of.
-const CLANG_LENIENCE: &[&str] = &[
+/// The options of every clang, for AMD and for the host.
+const CLANG_FLAGS: &[&str] = &[
+    // Host code is left out where the errors are, so the usual 20 at a time would take many attempts.
+    "-ferror-limit=500",
+    // NVIDIA's compilers only warn of `float x[] = {a_double}`, and of a `return` with no value.
     "-Wno-narrowing",
-    // Clang 19 has moved a `return` with no value from the first of these to the second.
+    // Clang 19 has moved the latter from the first of these names to the second.
     "-Wno-error=return-type",
     "-Wno-error=return-mismatch",
     "-Wno-unknown-warning-option",
@@ -128,7 +131,7 @@ const CLANG_LENIENCE: &[&str] = &[
 fn amd_flags(target: &Target, recipe: &Recipe) -> Vec<String> {
     let mut flags = vec![format!("--offload-arch={target}"), "-std=c++17".into(), "-O3".into()];
     flags.push(format!("-DANYDEVICE_WARP_SIZE={}", target.warp_size()));
-    flags.extend(tool::words(CLANG_LENIENCE));
+    flags.extend(tool::words(CLANG_FLAGS));
     let exact = [
         "-ffp-contract=off",
         "-fno-gpu-flush-denormals-to-zero",
