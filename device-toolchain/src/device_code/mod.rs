@@ -19,6 +19,7 @@ mod reach;
 mod rejection;
 mod removal;
 mod shared;
+mod specialisers;
 mod split;
 mod statements;
 mod text;
@@ -41,7 +42,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 use text::Text;
 
-/// How often the declarations that a compiler rejects are cut. A compiler may stop at 20 errors.
+/// How often the declarations that a compiler rejects are cut. A cut can bring further errors to light.
 const MAX_ROUNDS: usize = 12;
 
 /// Runs `compile` on the program as it is, and if that fails, on its device code alone.
@@ -198,6 +199,23 @@ mod tests {
     use super::*;
     use crate::Program;
     use std::cell::Cell;
+
+    #[test]
+    fn nothing_is_cut_while_a_directive_stops_the_compiler() {
+        let source = "#error stop\ninline int f() { return absent; }\n__global__ void k() { f(); }";
+        let program = Program::new("a", source);
+        let unit = Unit::new(&program.recipe).unwrap();
+        let attempts_for = |log: &str| {
+            let attempts = Cell::new(0);
+            let _ = with_device_code(&unit, Platform::Host, true, |_| {
+                attempts.set(attempts.get() + 1);
+                Err::<(), _>(unit.rejected("test", log))
+            });
+            attempts.get()
+        };
+        let log = "a:2:1: error: 'f' is wrong";
+        assert!(attempts_for(&format!("a:1:2: error: stop\n{log}")) < attempts_for(log));
+    }
 
     #[test]
     fn any_jumble_of_words_keeps_its_lines_and_its_directives() {

@@ -2,6 +2,7 @@
 
 use super::declaration::{Declaration, Kind};
 use super::libraries::{is_namespace, is_substituted};
+use super::specialisers::Specialisers;
 use super::text::Text;
 use std::collections::{HashMap, HashSet};
 
@@ -14,8 +15,9 @@ pub(super) struct Qualifiers<'a> {
     host: HashSet<&'a str>,
     constant: HashSet<&'a str>,
     types: HashSet<&'a str>,
-    /// The words that may declare an alias, an enumerator or a specialisation.
+    /// The words that may declare an alias or an enumerator.
     beyond_classes: HashSet<&'a str>,
+    specialisers: Specialisers<'a>,
     /// The owners and names of the device functions that have a prototype. Their definitions need
     /// not repeat the qualifier.
     prototypes: HashSet<(Option<&'a str>, &'a str)>,
@@ -39,7 +41,8 @@ impl<'a> Qualifiers<'a> {
             host: text.standing_for(&["__host__"]),
             constant: text.standing_for(&["const"]),
             types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
-            beyond_classes: text.standing_for(&["typedef", "using", "enum", "template"]),
+            beyond_classes: text.standing_for(&["typedef", "using", "enum"]),
+            specialisers: Specialisers::new(text),
             prototypes: HashSet::new(),
             outside_kernels: outside.flat_map(|one| &one.names).copied().collect(),
             functions: HashMap::new(),
@@ -118,7 +121,9 @@ impl<'a> Qualifiers<'a> {
 
     /// Whether a macro's text can declare nothing but the host's classes, functions and variables.
     pub fn makes_only_host_classes(&self, one: &Declaration) -> bool {
-        !self.is_device(one) && !one.words.iter().any(|word| self.beyond_classes.contains(word))
+        !self.is_device(one)
+            && !one.words.iter().any(|word| self.beyond_classes.contains(word))
+            && !self.specialisers.are_in(&one.words)
     }
 
     pub fn mentions_the_gpu(&self, one: &Declaration) -> bool {

@@ -69,6 +69,10 @@ impl<'a> Rejection<'a> {
     /// Adds the cuts for the errors in `log`, and says whether there are any.
     pub fn add_to(&self, cuts: &mut Cuts, log: &str) -> bool {
         let mut complaints = complaints(log);
+        // No cut takes a directive away.
+        if complaints.iter().any(|one| self.text.error_directives.contains(&one.own_place)) {
+            return false;
+        }
         let libraries = self.libraries(&complaints);
         // Cutting the functions of a library that has no device code would only take many rounds.
         let is_for_the_gpu =

@@ -56,15 +56,13 @@ fn has_a_lone_name(block: &[Token]) -> bool {
 
 /// The macros that may expand to more than one statement.
 fn macros_of_statements<'a>(text: &Text<'a>) -> HashSet<&'a str> {
-    let has_one = |body: &Vec<&str>| {
+    text.expanding_to(|body| {
         let mut depth = 0;
         body.iter().any(|&word| {
             depth += i32::from(word == "(") - i32::from(word == ")");
             depth == 0 && word == ";"
         })
-    };
-    let macros = text.bodies.iter().filter(|(_, bodies)| bodies.iter().any(has_one));
-    text.standing_for(&Vec::from_iter(macros.map(|(name, _)| *name)))
+    })
 }
 
 /// The words of a program that keep a block from becoming a lambda.

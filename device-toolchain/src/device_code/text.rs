@@ -49,6 +49,8 @@ pub(super) struct Text<'a> {
     pub bodies: HashMap<&'a str, Vec<Vec<&'a str>>>,
     /// The macro of each definition, in order. An `#undef` counts as one.
     pub definitions: Vec<&'a str>,
+    /// The place of each `#error`.
+    pub error_directives: Vec<Place<'a>>,
     /// For each word, the macros and headers that hold it.
     holders: HashMap<&'a str, Vec<&'a str>>,
     /// For the macros and headers that leave a brace open 1, and for those that close one -1.
@@ -92,8 +94,8 @@ fn bracket(word: &str) -> i64 {
 
 impl<'a> Text<'a> {
     pub fn new(unit: &'a Unit) -> Self {
-        let (files, bodies, definitions, holders, balances) = Default::default();
-        let mut text = Self { files, bodies, definitions, holders, balances };
+        let (files, bodies, definitions, error_directives, holders, balances) = Default::default();
+        let mut text = Self { files, bodies, definitions, error_directives, holders, balances };
         let own: HashSet<_> = unit.headers.iter().map(|(name, _)| name.as_str()).collect();
         for (index, (name, content)) in unit.sources.iter().chain(&unit.headers).enumerate() {
             text.read(name, content, index < unit.sources.len(), &own);
@@ -177,6 +179,7 @@ impl<'a> Text<'a> {
                         (name.first().map_or(cursor.place.0, |name| name.trim_matches('"')), line);
                 }
                 ["#", "define", ..] => self.define(&line[2..]),
+                ["#", "error", ..] => self.error_directives.push(cursor.advance(bytes.start)),
                 ["#", "undef", name, ..] => self.definitions.push(*name),
                 ["#", "include", _, ..] => {
                     let text = content[line[2].start..bytes.end].trim_matches(['"', '<', '>']);
@@ -211,6 +214,12 @@ impl<'a> Text<'a> {
     /// 1 if `word` opens a brace, -1 if it closes one, and else 0.
     pub fn balance(&self, word: &str) -> i32 {
         self.balances.get(word).copied().unwrap_or(i32::from(word == "{") - i32::from(word == "}"))
+    }
+
+    /// The macros and headers that may expand to text of which `fits` holds.
+    pub fn expanding_to(&self, fits: impl Fn(&[&str]) -> bool) -> HashSet<&'a str> {
+        let direct = self.bodies.iter().filter(|(_, bodies)| bodies.iter().any(|body| fits(body)));
+        self.standing_for(&Vec::from_iter(direct.map(|(name, _)| *name)))
     }
 
     /// `words`, and the macros and headers that may expand to text with one of them.

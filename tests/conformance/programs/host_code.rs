@@ -270,3 +270,26 @@ fn kernels_keep_thrusts_complex_numbers_and_hips_handles_when_the_rest_is_left_o
     assert_eq!(answer(&program, 1)?, 32.0);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_macro_that_instantiates_a_host_class_goes_but_one_that_specialises_stays() -> Test {
+    let source = |more: &str| {
+        let start = "#define INSTANTIATE(name) template class name<float>;\n\
+            #define FACTORY(name) template <class T> void* name<T>::make() { return Absent(); }\n\
+            template <class T> struct Solver : Missing { static void* make(); };\n\
+            template <class T> struct Size { static constexpr int value = 4; };\n\
+            FACTORY(Solver)\nINSTANTIATE(Solver)\n";
+        let kernel = "\n__global__ void answer(double* out) { *out = Size<int*>::value; }";
+        Program::new("a.cu", [start, more, kernel].concat())
+    };
+    assert_eq!(answer(&source(""), 1)?, 4.0);
+    for specialisation in [
+        "#define WIDE(T) template <> struct Size<T> : Wide {};\nWIDE(int*)",
+        "#define WIDE(T) template <class T> struct Size<T*> : Wide {};\nWIDE(U)",
+        "#define ANY(T, ...) template <class T> __VA_ARGS__;\nANY(U, struct Size<U*> : Wide {})",
+    ] {
+        assert_fails(answer(&source(specialisation), 1), Compile, &["a.cu"]);
+    }
+    Ok(())
+}
