@@ -5,7 +5,7 @@ use super::{CLANG_FLAGS, Compile, checked, version_in};
 use crate::debugger::SOURCE_FOLDER;
 use crate::discovery::SYSTEM;
 use crate::image::{Elf, Symbol};
-use crate::messages::complaints;
+use crate::messages::{Complaint, complaints};
 use crate::names::blame;
 use crate::names::declarations::{Declaration, declarations, listing};
 use crate::names::entries::entries;
@@ -319,10 +319,14 @@ impl Compile for HostCompiler {
     }
 }
 
-/// Whether g++ has rejected a `return;` in a function with a result. NVIDIA only warns of that.
+/// Whether a `return;` in a function with a result is all that `-fpermissive` would excuse. NVIDIA
+/// only warns of that.
 fn needs_lenience(error: &Error) -> bool {
     let Error::Rejected { log, .. } = error else { return false };
-    complaints(log).iter().any(|one| one.text.contains("return-statement with no value"))
+    let mut errors = complaints(log);
+    errors.retain(|one| one.text.contains(PERMISSIVE));
+    let is_a_return = |one: &Complaint| one.text.contains("return-statement with no value");
+    !errors.is_empty() && errors.iter().all(is_a_return)
 }
 
 /// Whether each of a compiler's errors is about exceptions or run-time types being turned off.

@@ -2,7 +2,7 @@
 
 use super::declaration::{Declaration, Kind};
 use super::libraries::{is_namespace, is_substituted};
-use super::specialisers::Specialisers;
+use super::specialisers::may_specialise;
 use super::text::Text;
 use std::collections::{HashMap, HashSet};
 
@@ -15,9 +15,8 @@ pub(super) struct Qualifiers<'a> {
     host: HashSet<&'a str>,
     constant: HashSet<&'a str>,
     types: HashSet<&'a str>,
-    /// The words that may declare an alias or an enumerator.
+    /// The words that may declare an alias, an enumerator or a specialisation.
     beyond_classes: HashSet<&'a str>,
-    specialisers: Specialisers<'a>,
     /// The owners and names of the device functions that have a prototype. Their definitions need
     /// not repeat the qualifier.
     prototypes: HashSet<(Option<&'a str>, &'a str)>,
@@ -41,8 +40,8 @@ impl<'a> Qualifiers<'a> {
             host: text.standing_for(&["__host__"]),
             constant: text.standing_for(&["const"]),
             types: text.standing_for(&["typedef", "using", "struct", "class", "union", "enum"]),
-            beyond_classes: text.standing_for(&["typedef", "using", "enum"]),
-            specialisers: Specialisers::new(text),
+            beyond_classes: &text.standing_for(&["typedef", "using", "enum"])
+                | &text.expanding_to(may_specialise),
             prototypes: HashSet::new(),
             outside_kernels: outside.flat_map(|one| &one.names).copied().collect(),
             functions: HashMap::new(),
@@ -123,7 +122,7 @@ impl<'a> Qualifiers<'a> {
     pub fn makes_only_host_classes(&self, one: &Declaration) -> bool {
         !self.is_device(one)
             && !one.words.iter().any(|word| self.beyond_classes.contains(word))
-            && !self.specialisers.are_in(&one.words)
+            && !may_specialise(&one.words)
     }
 
     pub fn mentions_the_gpu(&self, one: &Declaration) -> bool {

@@ -293,3 +293,30 @@ fn a_macro_that_instantiates_a_host_class_goes_but_one_that_specialises_stays() 
     }
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_macro_that_gives_a_kernel_another_constant_or_overload_stays() -> Test {
+    for (made, value) in [
+        ("const int width<T*>(Missing::n)", "width<int*>"),
+        ("Missing pick(T*)", "sizeof(pick(out))"),
+        ("typename Missing<T>::type pick(T*)", "sizeof(pick(out))"),
+    ] {
+        let source = format!(
+            "template <class T> const int width = 4;\ntemplate <class T> char pick(T);\n\
+             #define MORE(T) template <class T> {made};\nMORE(U)\n\
+             __global__ void answer(double* out) {{ *out = {value}; }}"
+        );
+        assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["Missing"]);
+    }
+    Ok(())
+}
+
+#[test]
+#[serial]
+fn a_return_with_no_value_excuses_no_other_mistake() -> Test {
+    let source = "__device__ int one(int a) { if (!a) return; return 1; }\n\
+                  __global__ void answer(double* out) { int* p = one(1); *out = !p; }";
+    assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["a.cu"]);
+    Ok(())
+}
