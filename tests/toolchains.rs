@@ -379,6 +379,33 @@ fn hiprtc_leaves_out_hundreds_of_rejected_overloads() -> Test {
 
 #[test]
 #[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_makes_an_integer_of_a_mixed_min_unless_the_program_has_its_own() -> Test {
+    let program = |own: &str, body: &str| {
+        Program::new("k.cu", format!("{own}\n__global__ void k(int* x, int n) {{ {body} }}"))
+    };
+    for body in ["*x = ~min(n, blockDim.x);", "switch (min(n, blockDim.x)) { case 1: *x = 1; }"] {
+        assert!(build(&program("", body), "gfx942")?.kernel("k").is_some());
+    }
+    let own = "template <class A, class B> __device__ A min(A a, B b) { return a; }";
+    let both = program(own, "x[max(n, blockDim.x)] = min(n, 2L);");
+    assert!(build(&both, "gfx942").unwrap_err().to_string().contains("ambiguous"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
+fn hiprtc_defines_a_sized_extern_whose_other_declaration_is_left_out() -> Test {
+    let header = "#define GET(i) x[i] = i; __syncthreads(); return x[3];
+        __device__ inline int used(int i) { extern __shared__ int x[256]; GET(i) }
+        __device__ inline int unused(int i) { extern __shared__ int x[256]; GET(i) }";
+    let source = "#include \"a.h\"\n__global__ void k(int* i) { *i = used(*i); }";
+    let image = build(&Program::new("k.cu", source).header("a.h", header), "gfx942")?;
+    assert_eq!(image.kernel("k").unwrap().shared_bytes, 1024);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the toolchains: cargo xtask ci"]
 fn hipcc_takes_names_and_files() -> Test {
     check_names_and_files("gfx1100", true)
 }

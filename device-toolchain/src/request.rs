@@ -193,12 +193,13 @@ impl Request {
             compiler.name()
         );
         let (flags, platform) = (self.flags(unit, compiler)?, self.target.platform());
-        let unit = &*match platform {
-            Platform::Nvidia => Cow::Borrowed(unit),
-            _ => with_sized_externs_defined(unit),
-        };
         let compile = |unit: &Unit| {
-            let unit = &*shielded(unit);
+            // This is done for each attempt, since one may leave out a variable's other declaration.
+            let unit = match platform {
+                Platform::Nvidia => Cow::Borrowed(unit),
+                _ => with_sized_externs_defined(unit),
+            };
+            let unit = &*shielded(&unit);
             with_standard(unit, platform, &flags, |flags| match platform {
                 Platform::Host => compiler.compile(unit, flags),
                 _ => kernels::compile(compiler, platform, unit, flags),

@@ -6,8 +6,10 @@ struct anydevice_index : uint3 {
     __device__ operator dim3() const { return dim3(x, y, z); }
 };
 
-// The cast lets `auto&` refer to the temporary, which then lives as long as that reference.
-#define ANYDEVICE_WHOLE(name)                                                                      \
-    static_cast<const anydevice_index&>(anydevice_index(name.x, name.y, name.z))
+// A cast to this lets `auto&` refer to the temporary, which then lives as long as that reference.
+// Unlike `static_cast`, its name may follow `::`.
+using anydevice_index_reference = const anydevice_index&;
+
+#define ANYDEVICE_WHOLE(name) anydevice_index_reference(anydevice_index(name.x, name.y, name.z))
 #define threadIdx ANYDEVICE_WHOLE(threadIdx)
 #define blockIdx ANYDEVICE_WHOLE(blockIdx)

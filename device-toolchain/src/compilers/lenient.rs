@@ -3,7 +3,9 @@
 //! None is made at first, since each forbids something that is valid HIP.
 
 use super::{Compile, Compiler};
-use crate::device_code::{with_own_functions, with_qualified_friends, with_shared_respelled};
+use crate::device_code::{
+    has_own_template, with_own_functions, with_qualified_friends, with_shared_respelled,
+};
 use crate::messages::{Complaint, complaints};
 use crate::preamble::PLAIN_VECTORS;
 use crate::unit::Unit;
@@ -61,10 +63,14 @@ fn with_whole_indices<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
 /// Makes an integer of `min(an_int, an_unsigned)`, for code that uses it as an index or with `%`.
 fn with_integer_extremes<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<'a>> {
     let is_about_a_double = |one: &Complaint| {
+        let signs = ["invalid operands", "invalid argument type", "expression of integer type"];
         one.text.contains("array subscript is not an integer")
-            || (one.text.contains("invalid operands") && one.text.contains("'double'"))
+            || (one.text.contains("'double'") && signs.iter().any(|sign| one.text.contains(sign)))
     };
-    complaints(log).iter().any(is_about_a_double).then(|| {
+    // These overloads would be preferred to the program's own.
+    let fits =
+        complaints(log).iter().any(is_about_a_double) && !has_own_template(unit, &["min", "max"]);
+    fits.then(|| {
         let mut whole = unit.clone();
         whole.include_first("anydevice/integer_extremes.h");
         whole

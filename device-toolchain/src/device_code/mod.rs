@@ -33,7 +33,7 @@ use cuts::Cuts;
 use declaration::Declaration;
 pub(crate) use friends::with_qualified_friends;
 use libraries::Libraries;
-pub(crate) use own::with_own_functions;
+pub(crate) use own::{has_own_template, with_own_functions};
 use qualifiers::Qualifiers;
 use reach::{Reach, Rule};
 use rejection::Rejection;

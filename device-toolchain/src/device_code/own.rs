@@ -37,3 +37,13 @@ pub(crate) fn with_own_functions<'a>(unit: &Unit<'a>, log: &str) -> Option<Unit<
     let edits_of = |file, _: &str| all.iter().filter(|one| one.file == file).map(edit).collect();
     (!all.is_empty()).then(|| unit.edited(edits_of))
 }
+
+/// Whether the program has a function template with one of `names`, outside any class.
+pub(crate) fn has_own_template(unit: &Unit, names: &[&str]) -> bool {
+    split(&Text::new(unit)).iter().any(|one| {
+        one.kind == Kind::Function
+            && one.owner.is_none()
+            && one.words.contains(&"template")
+            && one.names.iter().any(|name| names.contains(name))
+    })
+}

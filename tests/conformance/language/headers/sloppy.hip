@@ -23,7 +23,7 @@ __global__ void answer(double* out) {
     auto& [x, y, z] = threadIdx;
     const int digits[] = {
         sizeof(Pair) / 2, stored, counted, squares[min(3 * one, 2 * blockDim.x)],
-        int(max(-one, blockDim.x) % 7), int(x + y + z + 6),
+        int(max(-one, blockDim.x) % 7), int(x + y + z + ::blockIdx.x + 6),
     };
     for (const int digit : digits)
         *out = 10 * *out + digit;
