@@ -194,6 +194,15 @@ impl<'a> Search<'a, '_> {
     }
 }
 
+/// The macros that may make the name of a kernel that is asked for and that no declaration spells.
+fn renaming_macros<'a>(unit: &Unit, text: &Text, all: &[Declaration<'a>]) -> HashSet<&'a str> {
+    let kernels = all.iter().filter(|one| one.has_kernel);
+    let mut spelt: HashSet<_> = kernels.flat_map(|one| &one.names).copied().collect();
+    let lacks_one = unit.names.iter().any(|name| !spelt.contains(name.identifier()));
+    spelt.retain(|name| lacks_one && text.bodies.contains_key(name));
+    spelt
+}
+
 impl<'a> Reach<'a> {
     pub fn new(
         unit: &Unit<'a>,
@@ -213,6 +222,7 @@ impl<'a> Reach<'a> {
             None => is_barred(index) && qualifiers.needs_prototype(&all[index]),
         }));
         let is_narrow = rule == Rule::Qualified && !unit.recipe.kernels.is_empty();
+        let renaming = renaming_macros(unit, text, all);
         let open = IMPLICIT.split_whitespace().chain(super::named(unit)).map(|word| (word, true));
         let (parts, open, (called_for, waiting, known)) =
             (Parts::new(all), open.collect(), Default::default());
@@ -247,7 +257,10 @@ impl<'a> Reach<'a> {
                 if one.kind != Kind::Type || one.names.is_empty() {
                     search.learn(Fact::HasObjects(index));
                 }
-                let is_spare = is_narrow && one.kind == Kind::Function && one.class.is_none();
+                let is_spare = is_narrow
+                    && one.kind == Kind::Function
+                    && one.class.is_none()
+                    && !(one.has_kernel && one.names.iter().any(|name| renaming.contains(name)));
                 // Kernels may need `using namespace Eigen` if the program has a copy of that library.
                 let opens_a_copy = rule == Rule::Reachable
                     && one.kind == Kind::Directive

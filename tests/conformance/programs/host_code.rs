@@ -320,3 +320,17 @@ fn a_return_with_no_value_excuses_no_other_mistake() -> Test {
     assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["a.cu"]);
     Ok(())
 }
+
+#[test]
+#[serial]
+fn a_kernel_whose_name_a_macro_makes_is_not_taken_for_a_spare_one() -> Test {
+    for name in ["JOIN(ans, wer)", "RENAMED"] {
+        let source = format!(
+            "#define JOIN(a, b) a##b\n#define RENAMED JOIN(ans, wer)\n\
+             __global__ void spare() {{ absent(); }}\n\
+             __global__ void {name}(double* out) {{ *out = 7; }}"
+        );
+        assert_eq!(answer(&Program::new("a.cu", source), 1)?, 7.0);
+    }
+    Ok(())
+}
