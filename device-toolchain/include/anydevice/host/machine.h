@@ -136,7 +136,8 @@ inline int __syncthreads_and(int predicate, ANYDEVICE_LINE) {
 
 [[noreturn]] inline void __trap(ANYDEVICE_LINE) { anydevice::host::fault("__trap()", line); }
 
-// g++ calls this in place of `__builtin_unreachable`, because of an option that the toolchain needs.
+// g++ calls this in place of `__builtin_unreachable`, because of an option that the toolchain
+// needs.
 extern "C" __attribute__((weak)) void __ubsan_handle_builtin_unreachable(void*) {
     anydevice::host::fault("__builtin_unreachable(), or a false __builtin_assume", 0);
 }
