@@ -307,7 +307,7 @@ fn a_macro_that_gives_a_kernel_another_constant_or_overload_stays() -> Test {
              #define MORE(T) template <class T> {made};\nMORE(U)\n\
              __global__ void answer(double* out) {{ *out = {value}; }}"
         );
-        assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["Missing"]);
+        assert_fails(answer(&Program::new("a.cu", source), 1), Compile, &["MORE"]);
     }
     Ok(())
 }
